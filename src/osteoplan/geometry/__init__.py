@@ -1,0 +1,1 @@
+"""Planes, spheres, meshes and volumes, on NumPy and SciPy alone."""

@@ -1,0 +1,1 @@
+"""The frozen, typed results that plan.json holds."""

@@ -1,0 +1,1 @@
+"""The humerus: locate, surface, fit, measure, resect."""

@@ -1,0 +1,1 @@
+"""The scoliotic spine: vertebrae, curves, chain, bending, type."""

@@ -1,0 +1,1 @@
+"""Training of the bundled and site models; the only package that imports PyTorch."""

@@ -1,1 +1,94 @@
 """The command line: thin commands over the typed API."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from osteoplan import __version__
+from osteoplan.cli.console import tell
+from osteoplan.errors import OsteoplanError
+from osteoplan.io.failures import explain
+
+# Each command is imported only when it is run: name -> (module:function in this package, help).
+COMMANDS = {
+    "demo": ("demo:demo", "Run both jobs on bundled synthetic examples."),
+    "shoulder": ("shoulder:shoulder", "Plan the humeral cut from a CT, a mask or a mesh."),
+    "spine": ("spine:spine", "Measure scoliotic curves and predict their side-bending."),
+    "batch": ("batch:batch", "Run a job on a whole cohort."),
+    "train atlas": ("shoulder_models:atlas", "Build the humerus atlas from labelled bones."),
+    "train locator": ("shoulder_models:locator", "Train the network that finds humeral heads."),
+    "train surface": ("shoulder_models:surface", "Train the network that finds the bone surface."),
+    "train uncertainty": ("shoulder_models:uncertainty", "Calibrate the shoulder's 90% bounds."),
+    "train bending": ("bending:train", "Learn a site's bending model from its paired films."),
+    "train bending-prior": ("bending:calibrate", "Calibrate bending to the published series."),
+    "evaluate scans": ("shoulder_models:scans", "Score the shoulder job on labelled CT."),
+    "evaluate bones": ("shoulder_models:bones", "Score the shoulder job on labelled meshes."),
+    "evaluate phantoms": ("shoulder_models:phantoms", "Score the shoulder job on synthetic CT."),
+    "evaluate bending": ("bending:evaluate", "Score predicted bends against real bending films."),
+}
+GROUPS = {"train": "Train or calibrate a model.", "evaluate": "Score a model against known truth."}
+
+
+def build_app(arguments: Sequence[str]) -> App:
+    """The tree of commands, in which only one that `arguments` name can be imported."""
+    app = App(
+        name="osteoplan",
+        help="Offline planning for shoulder arthroplasty and scoliosis surgery.",
+        version=__version__,
+        help_format="markdown",
+        default_parameter=Parameter(negative=()),
+        result_action="return_int_as_exit_code_else_zero",
+    )
+    for group, summary in GROUPS.items():
+        app.command(App(name=group, help=summary))
+    for words, (target, summary) in COMMANDS.items():
+        group, _, name = words.rpartition(" ")
+        parent = app[group] if group else app
+        if set(words.split()) <= set(arguments):
+            parent.command(f"{__name__}.{target}", name=name, help=summary)
+        else:  # listed only: on a mistyped name, cyclopts imports every lazy command
+            parent.command(App(name=name, help=summary))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command.
+
+    Returns:
+        The exit status: 0 if done, 1 if the input cannot be read or measured, 2 for wrong usage.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console that lacks "°" must not fail a job
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        return build_app(arguments)(arguments, exit_on_error=False)
+    except CycloptsError:  # already printed
+        return 2
+    except (OsteoplanError, OSError, MemoryError) as error:
+        tell(f"Error: {explain(error)}")
+    except ImportError as error:
+        if (remedy := _install_extra(error)) is None:
+            raise
+        tell(f"Error: {remedy}")
+    return 1
+
+
+def _install_extra(error: BaseException | None) -> str | None:
+    """How to get a missing module, if an extra holds it."""
+    extras = {
+        "train": ("torch", "onnx", "onnxscript", "safetensors"),
+        "cluster": ("dask", "distributed"),
+        "review": ("fastapi", "starlette", "uvicorn"),
+    }
+    while isinstance(error, ImportError):  # cyclopts wraps what a command's import raises
+        module = (error.name or "").partition(".")[0]
+        for extra, modules in extras.items():
+            if module in modules:
+                return (
+                    f"This needs {module}, which is in the '{extra}' extra. "
+                    f'In the osteoplan checkout, run: pip install ".[{extra}]"'
+                )
+        error = error.__cause__
+    return None

@@ -1,0 +1,23 @@
+"""The hash that names an input."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from osteoplan.geometry.arrays import Array
+
+
+def file_sha256(path: Path) -> str:
+    """What `sha256sum` prints for a file."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def arrays_sha256(*arrays: Array) -> str:
+    """One hash of the arrays' shapes and bytes."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(repr(array.shape).encode())
+        digest.update(np.ravel(array, "A").view(np.uint8).data)
+    return digest.hexdigest()

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import ndimage
 
 from osteoplan.geometry.arrays import Array, unit
+from osteoplan.geometry.cut import compact
 from osteoplan.geometry.mesh import Mesh
-from osteoplan.io.shells import compact, face_vectors, shells
+from osteoplan.io.shells import face_elements, shells
 
 STEP_MM = 1.0
 PROBE_MM = 2.5  # how far in front of a face to look for more bone
@@ -26,7 +27,7 @@ def fill_slices(solid: Array, axis: int) -> Array:
 
 def principal_frame(mesh: Mesh) -> Array:
     """The vertices about the surface's middle and along its axes, the longest last."""
-    centers, areas = face_vectors(mesh)
+    centers, areas = face_elements(mesh)
     weights = np.linalg.norm(areas, axis=1) + 1e-30
     middle = weights @ centers / weights.sum()
     axes = np.linalg.eigh((centers - middle).T * weights @ (centers - middle))[1]
@@ -37,7 +38,7 @@ def principal_frame(mesh: Mesh) -> Array:
 def without_inner_wall(mesh: Mesh) -> Mesh:
     """Remove an inner wall that is joined to the outer one, at a cut end or through a hole."""
     upright = Mesh(principal_frame(mesh), mesh.faces)
-    centers, areas = face_vectors(upright)
+    centers, areas = face_elements(upright)
     extent_mm = np.ptp(upright.vertices_mm, axis=0)
     if np.prod(extent_mm) > 2e7 or _inward_share(centers, areas) < HOLLOW_SHARE:
         return mesh

@@ -11,6 +11,7 @@ from osteoplan.io.scan import PADDING_HU
 from osteoplan.io.voxels import slabs
 
 BELOW_AIR_HU = -1500  # nothing real is this dark
+MAX_RADIUS_PIXELS = 1100  # a larger circle is a straight edge
 
 
 def is_labels(values: Array) -> bool:
@@ -78,10 +79,8 @@ def _is_hounsfield(sample: Array) -> bool:
         return False
     if np.mean(sample < -40) > 0.01:  # air or fat, which MR and stored values never show
         return True
-    low, middle, high = np.percentile(soft, [25, 50, 75])  # a tight crop may hold only muscle
-    return bool(
-        soft.size > 0.3 * sample.size and low > 15 and 30 <= middle <= 90 and high < low + 50
-    )
+    # A tight crop may hold only muscle and bone, but then it has no background near zero.
+    return bool(np.mean((sample > 30) & (sample < 90)) > 0.2 and np.mean(soft < 15) < 0.25)
 
 
 def _outside_circle(slices: Array) -> Array | None:
@@ -100,7 +99,13 @@ def _outside_circle(slices: Array) -> Array | None:
     rim = np.argwhere(ndimage.binary_dilation(outside) & field).astype(float)
     if len(rim) < 20:
         return None
-    design = np.column_stack([2 * rim, np.ones(len(rim))])
-    center = np.linalg.lstsq(design, (rim**2).sum(axis=1))[0][:2]
-    radii = np.linalg.norm(rim - center, axis=1)
-    return outside if np.percentile(np.abs(radii - np.median(radii)), 90) < 1.5 else None
+    design, near = np.column_stack([2 * rim, np.ones(len(rim))]), np.ones(len(rim), bool)
+    for _ in range(6):  # air that is clipped to the same value dents the rim
+        center = np.linalg.lstsq(design[near], (rim[near] ** 2).sum(axis=1))[0][:2]
+        radii = np.linalg.norm(rim - center, axis=1)
+        radius = np.median(radii[near])
+        near = np.abs(radii - radius) <= max(1.5, np.quantile(np.abs(radii - radius), 0.7))
+    if np.mean(np.abs(radii - radius) <= 1.5) < 0.7 or radius > MAX_RADIUS_PIXELS:
+        return None
+    rows, columns = np.indices(outside.shape)
+    return outside & (np.hypot(rows - center[0], columns - center[1]) > radius - 1)

@@ -7,6 +7,7 @@ from osteoplan.errors import InputError
 
 MAX_VOXELS = 2_000_000_000  # 512 × 512 × 7,600
 MAX_BYTES = 8 * 10**9  # of voxels in one image, or of an unpacked zip
+MAX_DEFLATED_BYTES = 300 * 10**6  # of one DICOM file in the deflated transfer syntax
 MAX_FILES = 100_000  # in one folder or zip
 MAX_MESH_BYTES = 500 * 10**6  # a binary STL of 10 million triangles
 

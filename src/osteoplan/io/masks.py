@@ -41,17 +41,34 @@ def mask_surface(
             f"{', ...' * (len(by_name) > 20)}). Give the humerus's label with --series."
         )
     bone = values == by_name.get(choice or "", present[0])
-    box = _bounds(bone, np.ceil(MARGIN_MM / labels.spacing_mm).astype(int) + 1)
-    corner = np.array([side.start for side in box])
-    lengths_mm = np.array(bone[box].shape) * labels.spacing_mm
-    solid = fill_slices(bone[box], int(np.argmax(lengths_mm)))
+    margin = np.ceil(MARGIN_MM / labels.spacing_mm).astype(int) + 1
+    box = _bounds(bone, margin)
+    # Beyond an edge that the bone only grazes, as in a tight crop, there is no bone.
+    pads = np.array([_grazes(bone[box], axis) for axis in range(3)]) * margin[:, None]
+    corner = np.array([side.start for side in box]) - pads[:, 0]
+    solid = _filled(np.pad(bone[box], pads), labels.spacing_mm)
     index, faces = _smooth_surface(solid, labels.spacing_mm, name)
     mesh = weld(Mesh(transform(labels.voxel_to_world, index + corner), faces))
     mesh, notes = outer_shell(mesh, name, None if len(by_name) > 1 else choice)
     pieces, _ = ndimage.label(solid)
     under = ndimage.map_coordinates(pieces, (labels.to_voxel(mesh.vertices_mm) - corner).T, order=0)
-    bone[box] &= pieces == np.bincount(under, under > 0).argmax()
+    unpadded = tuple(slice(before, -after or None) for before, after in pads)
+    bone[box] &= pieces[unpadded] == np.bincount(under, under > 0).argmax()
     return mesh, Volume(bone.view(np.uint8), labels.voxel_to_world), notes
+
+
+def _grazes(bone: Array, axis: int) -> Array:
+    """Whether the bone tapers to its end within the first slice, and within the last."""
+    areas = np.moveaxis(bone, axis, 0)[[0, -1, 1, -2]].sum(axis=(1, 2))
+    return (areas[:2] > 0) & (areas[:2] <= 0.6 * areas[2:])
+
+
+def _filled(solid: Array, spacing_mm: Array) -> Array:
+    """Fill the marrow, even where it opens onto the edge of the image."""
+    for axis in range(3):
+        slices = np.moveaxis(solid, axis, 0)
+        slices[[0, -1]] = fill_slices(slices[[0, -1]], 0)
+    return fill_slices(solid, int(np.argmax(solid.shape * spacing_mm)))
 
 
 def _bounds(bone: Array, margin: Array) -> tuple[slice, ...]:

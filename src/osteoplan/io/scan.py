@@ -1,5 +1,6 @@
 """What the readers of three-dimensional input return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,8 +28,10 @@ class CtScan:
     slice_mm: float  # the larger of slice thickness and the usual step between slices
     laterality: Literal["left", "right"] | None = None
     gaps: tuple[Gap, ...] = ()
-    companions: tuple[Volume, ...] = ()  # other CT of this frame of reference, such as the elbow
+    # Other CT of this frame of reference, such as the elbow. Each access reads it from disk.
+    companions: Sequence[Volume] = ()
     notes: tuple[str, ...] = ()
+    alternatives: tuple[str, ...] = ()  # the `series` to try next, if this one shows no shoulder
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array
+from osteoplan.geometry.cut import compact
 from osteoplan.geometry.mesh import Mesh
 
 RIVAL_VOLUME = 0.3  # a separate piece with this share of the largest one's volume is another bone
@@ -23,13 +24,6 @@ def weld(mesh: Mesh) -> Mesh:
     _, distinct = np.unique(pair * len(first) + c, return_index=True)
     distinct = np.sort(distinct[((a < b) & (b < c))[distinct]])
     return Mesh(points[first], faces[distinct])
-
-
-def compact(mesh: Mesh, keep: Array) -> Mesh:
-    """The chosen faces, with only the vertices that they use."""
-    faces = mesh.faces[keep]
-    used = np.bincount(faces.ravel(), minlength=len(mesh.vertices_mm)) > 0
-    return Mesh(mesh.vertices_mm[used], (np.cumsum(used) - 1)[faces])
 
 
 def shells(mesh: Mesh) -> tuple[Array, Array]:
@@ -63,7 +57,7 @@ def outer_shell(mesh: Mesh, name: str, piece: str | None = None) -> tuple[Mesh, 
     """
     shell, flip = shells(mesh)
     faces = np.where(flip[:, None], mesh.faces[:, ::-1], mesh.faces)
-    centers, areas = face_vectors(Mesh(mesh.vertices_mm, faces))
+    centers, areas = face_elements(Mesh(mesh.vertices_mm, faces))
     weights = np.linalg.norm(areas, axis=1) + 1e-30
     middles = np.column_stack([np.bincount(shell, weights * c) for c in centers.T])
     middles /= np.bincount(shell, weights)[:, None]
@@ -91,15 +85,14 @@ def outer_shell(mesh: Mesh, name: str, piece: str | None = None) -> tuple[Mesh, 
     return bones[chosen], (note,) if len(sizes) > 1 else ()
 
 
-def face_vectors(mesh: Mesh) -> tuple[Array, Array]:
+def face_elements(mesh: Mesh) -> tuple[Array, Array]:
     """Each face's centre, and its normal times its area."""
-    a, b, c = mesh.vertices_mm[mesh.faces.T]
-    return (a + b + c) / 3, np.cross(b - a, c - a) / 2
+    return mesh.vertices_mm[mesh.faces.T].mean(axis=0), mesh.face_vectors()
 
 
 def _encloses(outer: Mesh, inner: Mesh) -> bool:
     """Whether a few spread points of `inner` mostly see `outer` all round them."""
-    centers, areas = face_vectors(outer)
+    centers, areas = face_elements(outer)
     turns = []
     for point in inner.vertices_mm[:: max(1, len(inner.vertices_mm) // 7)]:
         rays = centers - point

@@ -13,10 +13,8 @@ FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute"
 
 def stl_bytes(mesh: Mesh) -> bytes:
     """A binary STL file. Its header tells 3D Slicer to take the coordinates as they are."""
-    corners = mesh.vertices_mm[mesh.faces]
-    facets = np.zeros(len(corners), FACET)
-    facets["corners"] = corners
-    facets["normal"] = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    facets = np.zeros(len(mesh.faces), FACET)
+    facets["corners"], facets["normal"] = mesh.vertices_mm[mesh.faces], unit(mesh.face_vectors())
     header = b"osteoplan SPACE=LPS".ljust(HEADER_BYTES)
     return header + len(facets).to_bytes(4, "little") + facets.tobytes()
 

@@ -43,3 +43,8 @@ def basis(z: ArrayLike, toward_x: ArrayLike | None = None) -> Array:
     hint = np.eye(3)[np.argmin(np.abs(axis))] if toward_x is None else np.asarray(toward_x, float)
     x = unit(reject(hint, axis))
     return np.column_stack([x, np.cross(axis, x), axis])
+
+
+def ramp(values: ArrayLike, zero: float, one: float) -> Array:
+    """0 where values reach `zero`, 1 where they reach `one`, and linear between."""
+    return np.clip((np.asarray(values) - zero) / (one - zero), 0, 1)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from osteoplan.geometry.arrays import Array
+import numpy as np
+
+from osteoplan.geometry.arrays import Array, transform, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,3 +13,19 @@ class Mesh:
 
     vertices_mm: Array  # (N, 3)
     faces: Array  # (M, 3) indices
+
+    def moved(self, a_to_b: Array) -> "Mesh":
+        """The mesh under an affine; it still faces outward if that is a mirror."""
+        faces = self.faces if np.linalg.det(a_to_b[:3, :3]) > 0 else self.faces[:, ::-1]
+        return Mesh(transform(a_to_b, self.vertices_mm), faces)
+
+    def face_vectors(self) -> Array:
+        """Each face's outward normal times its area."""
+        a, b, c = self.vertices_mm[self.faces].transpose(1, 0, 2)
+        return np.cross(b - a, c - a) / 2
+
+    def vertex_normals(self) -> Array:
+        """Unit outward normals, averaged over the faces round each vertex by area."""
+        corners, count = self.faces.ravel(), len(self.vertices_mm)
+        sums = [np.bincount(corners, np.repeat(v, 3), count) for v in self.face_vectors().T]
+        return unit(np.column_stack(sums))

@@ -1,0 +1,128 @@
+"""Segment the humerus in CT: one tile round the head, then more down the bone while it lasts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from skimage.measure import marching_cubes
+
+from osteoplan.errors import Refusal
+from osteoplan.geometry.arrays import Array, affine, reject, transform, unit
+from osteoplan.geometry.mesh import Mesh
+from osteoplan.geometry.volume import Volume, centred_grid
+from osteoplan.shoulder.crops import channels, scan_axes
+from osteoplan.shoulder.view import View
+from osteoplan.weights.network import Network
+
+STEP_MM = 1.5
+TILE = (64, 64, 64)
+CLIP_MM = 4.0
+STRIDE_MM = 55.0
+LONGEST_RADII = 17  # no humerus reaches further from its head's centre
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """The network's answer on one cube."""
+
+    distance: Volume  # signed, in mm
+    broken: Array  # voxels in a fracture
+    known: Array  # voxels that the scan covers
+
+    @classmethod
+    def at(cls, view: View, network: Network, center_mm: Array, like: "Tile | None" = None) -> "Tile":
+        """Segment round a point; with `like`, on that tile's lattice."""
+        grid = centred_grid(center_mm, scan_axes(view.scan.volume), TILE, STEP_MM)
+        if like is not None:
+            offset = np.rint(like.distance.to_voxel(grid[:3, 3]))
+            grid = like.distance.voxel_to_world @ affine(np.eye(3), offset)
+        hu = view.crop(grid, TILE)
+        distance, fracture = network(channels(hu)[None])[0]
+        known = ~np.isnan(hu)
+        return cls(Volume(np.clip(distance, -1, 1) * CLIP_MM, grid), (fracture > 1) & known, known)
+
+    def bone_mm(self) -> Array:
+        """The centres of the voxels in the largest piece of bone."""
+        labels, count = ndimage.label((self.distance.values < 0) & self.known)
+        largest = np.bincount(labels.ravel(), minlength=2)[1:].argmax() + 1 if count else -1
+        return transform(self.distance.voxel_to_world, np.argwhere(labels == largest))
+
+
+def follow(view: View, network: Network, head: Tile, center_mm: Array, down: Array,
+           radius_mm: float) -> list[tuple[Tile, Array]]:
+    """Tiles along the humerus, each with a point inside that bone.
+
+    Where the scan has no data, the line is carried on blind, to meet a separate elbow series.
+    """
+    found = [(head, center_mm)]
+    start = here = center_mm
+    if len(neck := _slab(head.bone_mm(), center_mm, down, 30, 42)):
+        start = here = neck.mean(axis=0)
+        here = start - down * 36
+    while (here - center_mm) @ down < LONGEST_RADII * radius_mm - STRIDE_MM / 2:
+        here = here + down * STRIDE_MM
+        ahead = here + np.outer([-20, 0, 20], down)
+        if not view.seen(ahead).any():
+            continue
+        tile = Tile.at(view, network, here, head)
+        bone = tile.bone_mm()
+        if len(bone) and np.linalg.norm(aside := reject(bone.mean(axis=0) - here, down)) > 12:
+            here = here + aside  # the network knows the humerus as the bone in the middle
+            tile = Tile.at(view, network, here, head)
+            bone = tile.bone_mm()
+        near = bone[np.linalg.norm(reject(bone - here, down), axis=1) < 15]
+        if len(near) < 100:
+            break
+        found.append((tile, near[np.linalg.norm(near - near.mean(axis=0), axis=1).argmin()]))
+        if len(middle := _slab(bone, here, down, -10, 10)):
+            here = here + reject(middle.mean(axis=0) - here, down)
+            if np.linalg.norm(here - start) > 50:
+                down = unit(here - start)
+        if not len(_slab(bone, here, down, 32, 48)) and view.seen(here[None] + 45 * down)[0]:
+            break
+    return found
+
+
+def assemble(view: View, tiles: Sequence[tuple[Tile, Array]]) -> Volume:
+    """Blend tiles into one solid's signed distance, closed where the scan ends."""
+    first = tiles[0][0].distance
+    offsets = [np.rint(first.to_voxel(t.distance.voxel_to_world[:3, 3])).astype(int) for t, _ in tiles]
+    low = np.min(offsets, axis=0) - 1
+    shape = np.max(offsets, axis=0) + TILE + 1 - low
+    taper = np.minimum(np.hanning(TILE[0] + 2)[1:-1] * 2, 1).astype(np.float32) ** 2
+    blend = taper[:, None, None] * taper[:, None] * taper
+    total, weight = np.zeros((2, *shape), np.float32)
+    for index, ((tile, _), offset) in enumerate(zip(tiles, offsets, strict=True)):
+        box = tuple(slice(a, a + size) for a, size in zip(offset - low, TILE, strict=True))
+        share = blend * (1 if index else 30)  # the head keeps its own tile's answer
+        total[box] += share * tile.distance.values
+        weight[box] += share
+    values = np.divide(total, weight, out=np.full_like(total, CLIP_MM), where=weight > 0)
+    field = Volume(values, first.voxel_to_world @ affine(np.eye(3), low))
+    near = values < CLIP_MM / 2
+    depth = view.depth_mm(transform(field.voxel_to_world, np.argwhere(near)))
+    values[near] = np.maximum(values[near], -depth)
+    labels, _ = ndimage.label(values < 0)
+    seeds = labels[tuple(np.rint(field.to_voxel(np.array([p for _, p in tiles]))).astype(int).T)]
+    if not seeds[0]:
+        seeds[0] = np.bincount(labels.ravel(), minlength=2)[1:].argmax() + 1
+    spaces, _ = ndimage.label(~np.isin(labels, seeds[seeds > 0]))
+    solid = spaces != spaces[0, 0, 0]
+    wrong = solid != (values < 0)
+    values[wrong] = np.where(solid[wrong], -1, 1)
+    return field
+
+
+def isosurface(field: Volume) -> Mesh:
+    """The closed surface where a signed distance is zero."""
+    if field.values.min() >= 0:
+        raise Refusal("No bone was found there.")
+    values = np.where(np.abs(field.values) < 1e-3, 1e-3, field.values)  # no collapsed triangles
+    index, faces, _, _ = marching_cubes(values, 0.0)
+    return Mesh(index.astype(float), faces).moved(field.voxel_to_world)
+
+
+def _slab(points_mm: Array, origin_mm: Array, way: Array, low_mm: float, high_mm: float) -> Array:
+    along = (points_mm - origin_mm) @ way
+    return points_mm[(along > low_mm) & (along < high_mm)]

@@ -1,0 +1,55 @@
+"""The surface network: from a crop, the signed distance to the humerus and any fracture."""
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from osteoplan.geometry.arrays import Array
+from osteoplan.geometry.volume import Volume, centred_grid, grid_points
+from osteoplan.phantom.library import Library
+from osteoplan.shoulder.crops import channels, crop
+from osteoplan.shoulder.segment import CLIP_MM, STEP_MM, TILE
+from osteoplan.training.loop import Task
+from osteoplan.training.unet import UNet
+from osteoplan.training.views import MIDDLE, PHANTOMS, flipped_axes, scan
+
+BATCH = 3
+
+
+def task(library: Library) -> Task:
+    """Train on the library's heads, shafts and elbows."""
+
+    def batch(rng: Generator) -> list[Array]:
+        samples = [_sample(rng, library) for _ in range(BATCH)]
+        return [np.stack(part) for part in zip(*samples, strict=True)]
+
+    return Task("surface", lambda: UNet(3, 2, 2, (16, 32, 64, 80), halve=True), batch, _loss)
+
+
+def _sample(rng: Generator, library: Library) -> tuple[Array, ...]:
+    phantom = library[int(rng.integers(PHANTOMS))]
+    view = scan(rng, phantom)
+    shift = rng.normal(0, rng.choice([0.3, 3]), 3)
+    grid = centred_grid(MIDDLE + shift, flipped_axes(rng), TILE, STEP_MM)
+    hu = crop(view.image, grid, TILE)
+    distance = np.nan_to_num(crop(Volume(phantom.distance_mm, np.eye(4)), grid, TILE))
+    crack = np.zeros(TILE, np.float32)
+    if phantom.crack.any():
+        crack = np.nan_to_num(crop(Volume(phantom.crack, np.eye(4)), grid, TILE))
+    seen = ~np.isnan(hu)
+    if np.isfinite(view.blank[3]):
+        seen &= view.shows(grid_points(grid, TILE))
+    return channels(hu), np.clip(distance, -CLIP_MM, CLIP_MM), crack, seen
+
+
+def _loss(output: Tensor, distance_mm: Tensor, crack: Tensor, seen: Tensor) -> Tensor:
+    error = output[:, 0] * CLIP_MM - distance_mm
+    # Past the clip, only the sign matters: an overshoot there costs nothing.
+    error = torch.where((distance_mm.abs() >= CLIP_MM) & (error * distance_mm > 0), 0, error)
+    weight = seen * (0.15 + torch.exp(-((distance_mm / 2) ** 2)))
+    shape = functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=0.3)
+    inside = (seen > 0) & (distance_mm < 1)
+    broken = functional.binary_cross_entropy_with_logits(output[:, 1][inside] * 4 - 4, crack[inside], reduction="sum")
+    return ((weight * shape).sum() + 0.7 * broken) / weight.sum()

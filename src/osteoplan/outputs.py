@@ -7,7 +7,7 @@ plan.json is the first file to go and the last to come: where it stands, its run
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -52,19 +52,18 @@ def write_plan(
     Raises:
         InputError: If an export would overwrite a file that osteoplan did not write.
     """
+    write_files(folder, {**(files or {}), PLAN: plan_json(plan)}, stamp)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes | str], stamp: str | None = None) -> None:
+    """Replace an earlier run's files by these, written in this order."""
     contents = {
-        name: content.encode() if isinstance(content, str) else content
-        for name, content in {**(files or {}), PLAN: plan_json(plan)}.items()
+        name: content.encode(errors="replace") if isinstance(content, str) else content
+        for name, content in files.items()
     }
-    written, _ = _read_record(folder)
-    for name in contents.keys() - written.keys() - {PLAN, REPORT}:
-        if (folder / name).exists():
-            raise InputError(
-                f"{folder / name} is in the way, and osteoplan did not write it. "
-                "Move it, or choose another folder with -o."
-            )
+    check_clear(folder, contents.keys() - {PLAN, REPORT})
     older = set_aside(folder)
-    for name in (PLAN, REPORT):
+    for name in contents:
         _keep(folder / name)
     hashes = {name: _hash(content) for name, content in contents.items()}
     _write_record(folder, older | hashes, stamp)
@@ -72,6 +71,17 @@ def write_plan(
         write_atomic(folder / name, content)
     for name in older:
         (folder / name).unlink()
+
+
+def check_clear(folder: Path, names: Iterable[str]) -> None:
+    """Refuse if one of these names belongs to a file that osteoplan did not write."""
+    written, _ = read_record(folder)
+    for name in names:
+        if name not in written and (folder / name).exists():
+            raise InputError(
+                f"{folder / name} is in the way, and osteoplan did not write it. "
+                "Move it, or choose another folder with -o."
+            )
 
 
 def set_aside(folder: Path) -> dict[str, str]:
@@ -82,7 +92,7 @@ def set_aside(folder: Path) -> dict[str, str]:
     Returns:
         The hash of each file that now stands aside, by name.
     """
-    written, _ = _read_record(folder)
+    written, _ = read_record(folder)
     aside = {}
     for name in sorted(written, key=lambda name: (not name.endswith(OLD), name != PLAN)):
         if _is_intact(folder / name, written[name]):
@@ -109,7 +119,7 @@ def plan_folder(folder: Path) -> Iterator[Path]:
 
 def is_finished(folder: Path, stamp: str) -> bool:
     """Whether `folder` holds every file of a run with this stamp, and its plan is unchanged."""
-    written, last_stamp = _read_record(folder)
+    written, last_stamp = read_record(folder)
     return (
         last_stamp == stamp
         and _is_intact(folder / PLAN, written.get(PLAN))
@@ -131,7 +141,8 @@ def _keep(path: Path) -> None:
         path.replace(path.with_name(f"{path.name}.kept-{_hash(path.read_bytes())[:8]}"))
 
 
-def _read_record(folder: Path) -> tuple[dict[str, str], str | None]:
+def read_record(folder: Path) -> tuple[dict[str, str], str | None]:
+    """The hash of each file that osteoplan wrote in `folder`, and the stamp of its run."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
         files = {name: h for name, h in record["files"].items() if name == Path(name).name}

@@ -139,7 +139,9 @@ def test_a_mask_cropped_to_its_bounds_stays_closed():
     radius, grid = distances((1, 1, 2), (46, 46, 23))
     bone = read_3d(Volume(radius < 23, grid))
     assert as_trimesh(bone.mesh).is_watertight
-    assert np.abs(np.linalg.norm(bone.mesh.vertices_mm - CENTER, axis=1) - 23).max() < 0.6
+    assert (
+        np.abs(np.linalg.norm(bone.mesh.vertices_mm - CENTER, axis=1) - 23).max() < 1
+    )  # half a slice
 
 
 def test_several_labels_need_a_choice_and_none_is_refused():

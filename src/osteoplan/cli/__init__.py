@@ -16,7 +16,8 @@ COMMANDS = {
     "demo": ("demo:demo", "Run both jobs on bundled synthetic examples."),
     "shoulder": ("shoulder:shoulder", "Plan the humeral cut from a CT, a mask or a mesh."),
     "spine": ("spine:spine", "Measure scoliotic curves and predict their side-bending."),
-    "batch": ("batch:batch", "Run a job on a whole cohort."),
+    "batch shoulder": ("batch:shoulder", "Plan the shoulders of a whole cohort."),
+    "batch spine": ("batch:spine", "Measure the spines of a whole cohort."),
     "train atlas": ("shoulder_models:atlas", "Build the humerus atlas from labelled bones."),
     "train locator": ("shoulder_models:locator", "Train the network that finds humeral heads."),
     "train surface": ("shoulder_models:surface", "Train the network that finds the bone surface."),
@@ -28,7 +29,11 @@ COMMANDS = {
     "evaluate phantoms": ("shoulder_models:phantoms", "Score the shoulder job on synthetic CT."),
     "evaluate bending": ("bending:evaluate", "Score predicted bends against real bending films."),
 }
-GROUPS = {"train": "Train or calibrate a model.", "evaluate": "Score a model against known truth."}
+GROUPS = {
+    "batch": "Run a job on a whole cohort.",
+    "train": "Train or calibrate a model.",
+    "evaluate": "Score a model against known truth.",
+}
 
 
 def build_app(arguments: Sequence[str]) -> App:
@@ -63,7 +68,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # a console that lacks "°" must not fail a job
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        return build_app(arguments)(arguments, exit_on_error=False)
+        status = build_app(arguments)(arguments, exit_on_error=False)
+        return 2 if " ".join(arguments) in ("", *GROUPS) else status  # help, for want of a command
     except CycloptsError:  # already printed
         return 2
     except (OsteoplanError, OSError, MemoryError) as error:

@@ -2,10 +2,10 @@
 
 import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from osteoplan.geometry.arrays import Array
+if TYPE_CHECKING:  # a batch's workers hash files before they may import NumPy
+    from osteoplan.geometry.arrays import Array
 
 
 def file_sha256(path: Path) -> str:
@@ -14,10 +14,10 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def arrays_sha256(*arrays: Array) -> str:
+def arrays_sha256(*arrays: "Array") -> str:
     """One hash of the arrays' shapes and bytes."""
     digest = hashlib.sha256()
     for array in arrays:
         digest.update(repr(array.shape).encode())
-        digest.update(np.ravel(array, "A").view(np.uint8).data)
+        digest.update(array.ravel("A").view("u1").data)
     return digest.hexdigest()

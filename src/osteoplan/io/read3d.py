@@ -11,6 +11,7 @@ from osteoplan.errors import InputError
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.volume import Volume
 from osteoplan.io.digest import arrays_sha256, file_sha256
+from osteoplan.io.formats import HEADERS, IMAGES, MESHES
 from osteoplan.io.hollows import principal_frame, without_inner_wall
 from osteoplan.io.hounsfield import as_hounsfield, check_hounsfield, is_labels
 from osteoplan.io.meshes import MM_PER_UNIT, read_mesh, unit_of
@@ -18,11 +19,6 @@ from osteoplan.io.scan import BoneSurface, CtScan
 from osteoplan.io.shells import outer_shell, weld
 from osteoplan.io.voxels import grid_shape, no_orientation
 from osteoplan.plan.base import Source
-
-MESHES = (".stl", ".ply", ".obj")
-# The module that reads each suffix, imported only when it is needed.
-IMAGES = {".nii": "nifti", ".nii.gz": "nifti", ".nrrd": "nrrd", ".mha": "metaimage"}
-HEADERS = {".hdr": "nifti", ".nhdr": "nrrd", ".mhd": "metaimage"}  # the voxels are in another file
 
 
 def read_3d(

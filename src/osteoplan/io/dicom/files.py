@@ -14,9 +14,9 @@ from typing import IO
 from osteoplan.errors import InputError
 from osteoplan.io.failures import parsing
 from osteoplan.io.folders import walk
+from osteoplan.io.formats import is_dicom
 from osteoplan.io.limits import MAX_BYTES, MAX_DEFLATED_BYTES, MAX_FILES
 
-PREFIX = slice(128, 132)  # where a DICOM file says "DICM"
 DEFLATED, EXPLICIT = b"1.2.840.10008.1.2.1.99", b"1.2.840.10008.1.2.1\0\0\0"
 
 
@@ -33,7 +33,7 @@ class File:
         with parsing(self.name, "DICOM"), self.open_raw() as stream:
             head = stream.read(1024)
             stream.seek(0)
-            yield self._inflate(stream) if head[PREFIX] == b"DICM" and DEFLATED in head else stream
+            yield self._inflate(stream) if is_dicom(head) and DEFLATED in head else stream
 
     def _inflate(self, stream: IO[bytes]) -> IO[bytes]:
         meta = stream.read(144)  # ends with the length of the rest of the file meta group

@@ -11,8 +11,9 @@ from pydicom.filereader import read_partial
 from pydicom.tag import BaseTag, Tag
 
 from osteoplan.geometry.arrays import Array
-from osteoplan.io.dicom.files import PREFIX, File
+from osteoplan.io.dicom.files import File
 from osteoplan.io.failures import parsing
+from osteoplan.io.formats import DICOM_PREFIX, is_dicom
 from osteoplan.io.limits import check_grid
 
 KEYWORDS = """
@@ -115,8 +116,7 @@ class Image:
 def read_image(file: File) -> Image | None:
     """The header of a DICOM image; `None` for any other file."""
     with file.open() as stream:
-        head = stream.read(PREFIX.stop)
-        if head[PREFIX] != b"DICM" and head[:4] not in _FIRST_TAGS:
+        if not is_dicom(stream.read(DICOM_PREFIX.stop)):
             return None
         stream.seek(0)
         header = read_partial(stream, _is_past_header, force=True, specific_tags=[*TAGS.values()])
@@ -130,10 +130,6 @@ def read_image(file: File) -> Image | None:
         count = int(_text(header, "NumberOfFrames") or 1) or 1
         offset = start + (8 if header.original_encoding[0] else 12)  # implicit VR, or explicit
         return Image(file, header, (count, header.Rows, header.Columns), offset, modality)
-
-
-# How a file starts that was saved without its preamble.
-_FIRST_TAGS = {b"\x02\0\0\0", b"\x02\0\x01\0"} | {bytes([8, 0, n, 0]) for n in (0, 5, 8, 0x16)}
 
 
 def _is_past_header(tag: BaseTag, _vr: str | None, _length: int) -> bool:

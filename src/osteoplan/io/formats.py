@@ -1,0 +1,14 @@
+"""Telling three-dimensional formats apart, without importing their readers."""
+
+MESHES = (".stl", ".ply", ".obj")
+# The module of this package that reads each suffix.
+IMAGES = {".nii": "nifti", ".nii.gz": "nifti", ".nrrd": "nrrd", ".mha": "metaimage"}
+HEADERS = {".hdr": "nifti", ".nhdr": "nrrd", ".mhd": "metaimage"}  # the voxels are in another file
+DICOM_PREFIX = slice(128, 132)  # where a DICOM file says "DICM"
+# How a DICOM file starts that was saved without its preamble.
+_FIRST_TAGS = {b"\x02\0\0\0", b"\x02\0\x01\0"} | {bytes([8, 0, n, 0]) for n in (0, 5, 8, 0x16)}
+
+
+def is_dicom(head: bytes) -> bool:
+    """Whether a file that starts with these 132 bytes is DICOM."""
+    return head[DICOM_PREFIX] == b"DICM" or head[:4] in _FIRST_TAGS

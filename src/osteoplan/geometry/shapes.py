@@ -33,7 +33,9 @@ class Sphere:
     radius_mm: float
 
     @classmethod
-    def fit(cls, points_mm: ArrayLike, weights: Array | None = None, outlier_mm: float = np.inf) -> Self:
+    def fit(
+        cls, points_mm: ArrayLike, weights: Array | None = None, outlier_mm: float = np.inf
+    ) -> Self:
         """Minimise distances to (N, 2) or (N, 3) points, by a Cauchy loss of scale `outlier_mm`."""
         dims = np.shape(points_mm)[-1]
         points, mean, _ = _centred(points_mm, dims, "circle" if dims == 2 else "sphere")
@@ -93,4 +95,8 @@ def rotation(vectors: ArrayLike) -> Array:
     vector = np.asarray(vectors, dtype=float)
     angle = np.linalg.norm(vector, axis=-1)[..., None, None]
     skew = np.cross(np.eye(3), vector[..., None, :])
-    return np.eye(3) + np.sinc(angle / np.pi) * skew + np.sinc(angle / np.pi / 2) ** 2 / 2 * skew @ skew
+    return (
+        np.eye(3)
+        + np.sinc(angle / np.pi) * skew
+        + np.sinc(angle / np.pi / 2) ** 2 / 2 * skew @ skew
+    )

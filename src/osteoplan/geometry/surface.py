@@ -65,7 +65,9 @@ class Surface:
 def voxelize(mesh: Mesh, voxel_to_world: Array, shape: tuple[int, ...]) -> Array:
     """Which voxel centres lie inside a closed mesh, by winding number along the last index."""
     # The odd nudge keeps columns off the vertices and edges of meshes made on the same grid.
-    vertices = transform(np.linalg.inv(voxel_to_world), mesh.vertices_mm) + np.array([1.3, 2.9, 0]) * 1e-4
+    vertices = (
+        transform(np.linalg.inv(voxel_to_world), mesh.vertices_mm) + np.array([1.3, 2.9, 0]) * 1e-4
+    )
     triangles = vertices[mesh.faces]
     low = np.maximum(np.ceil(triangles[..., :2].min(axis=1)), 0).astype(int)
     high = np.minimum(np.floor(triangles[..., :2].max(axis=1)), np.array(shape[:2]) - 1).astype(int)

@@ -55,8 +55,14 @@ class Anatomy:
     crack_mm: Array  # to the gap between fragments
 
 
-def arthritis(rng: Generator, points_mm: Array, center_mm: Array, normal: Array,
-              spur_mm: float, wear_mm: float) -> Array:
+def arthritis(
+    rng: Generator,
+    points_mm: Array,
+    center_mm: Array,
+    normal: Array,
+    spur_mm: float,
+    wear_mm: float,
+) -> Array:
     """How far the surface near bone-frame points moves outward: rim osteophytes, less wear."""
     local = (points_mm - center_mm.astype(np.float32)) @ basis(normal, [1, 0, 0]).astype(np.float32)
     turn = np.arctan2(local[..., 1], local[..., 0])  # zero at the lowest part of the rim
@@ -70,8 +76,16 @@ def arthritis(rng: Generator, points_mm: Array, center_mm: Array, normal: Array,
     return spur_mm * np.clip(lobes, 0, 1) * ridge * near - wear_mm * patch
 
 
-def build(rng: Generator, shape: Shape, girdle: Volume | None, points_mm: Array, *,
-          spur_mm: float = 0, wear_mm: float = 0, broken: bool = False) -> Anatomy:
+def build(
+    rng: Generator,
+    shape: Shape,
+    girdle: Volume | None,
+    points_mm: Array,
+    *,
+    spur_mm: float = 0,
+    wear_mm: float = 0,
+    broken: bool = False,
+) -> Anatomy:
     """Place a humerus among its neighbours, at (I, J, K, 3) float32 points of the bone frame."""
     own, crack = _fracture(rng, points_mm) if broken else (points_mm, None)
     zeros = np.zeros(points_mm.shape[:3], np.float32)
@@ -93,8 +107,14 @@ def build(rng: Generator, shape: Shape, girdle: Volume | None, points_mm: Array,
         others = np.minimum(others, bar(rng, points_mm, rng.uniform(30, 55)) - rng.uniform(3, 7))
     gap = rng.uniform(0, 1) if wear_mm else rng.uniform(0.5, 4)
     height = (own - shape.center_mm.astype(np.float32)) @ shape.normal.astype(np.float32)
-    return Anatomy(own, humerus, np.maximum(others, gap - humerus), height, growth,
-                   zeros + FAR_MM if crack is None else crack)
+    return Anatomy(
+        own,
+        humerus,
+        np.maximum(others, gap - humerus),
+        height,
+        growth,
+        zeros + FAR_MM if crack is None else crack,
+    )
 
 
 def bar(rng: Generator, points_mm: Array, away_mm: float) -> Array:

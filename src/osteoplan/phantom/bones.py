@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import trimesh
 
+from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array, affine, basis, transform, unit
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.surface import distance_field
 from osteoplan.geometry.volume import Volume
+from osteoplan.io.failures import parsing
+from osteoplan.io.meshes import read_mesh
+from osteoplan.io.shells import outer_shell, weld
 from osteoplan.shoulder.atlas import RADIUS_MM
 
 TOP_MM = 40.0
@@ -42,6 +45,11 @@ class Bone:
         """From the head's centre to the lower end."""
         return float(-self.mesh.vertices_mm[:, 2].min())
 
+    @property
+    def scale(self) -> float:
+        """The real bone's size over its size in this frame."""
+        return float(1 / np.linalg.norm(self.file_to_bone[:3, 0]))
+
     @cached_property
     def field(self) -> Volume:
         """Signed distance at 1 mm. Index 0 of the last axis is the top, for every bone."""
@@ -60,12 +68,22 @@ class Bone:
 
 def load_bones(folder: Path, use: str) -> list[Bone]:
     """The humeri that `labels.json` in `folder` marks with `use`: "train" or "test only"."""
-    labels = json.loads((folder / "labels.json").read_bytes())["humeri"]
-    return [_bone(folder / name, label) for name, label in labels.items() if label["use"] == use]
+    with parsing(str(folder / "labels.json"), "a list of labelled humeri"):
+        labels = json.loads((folder / "labels.json").read_bytes())["humeri"]
+        bones = [
+            _bone(folder / name, label) for name, label in labels.items() if label["use"] == use
+        ]
+    if not bones:
+        raise InputError(f"{folder / 'labels.json'} marks no humerus as {use!r}. Mark some.")
+    return bones
 
 
 def _bone(path: Path, label: dict[str, Any]) -> Bone:
-    axes = basis(label["shaft_axis"], label["normal"]) * [1, -1 if label["side"] == "left" else 1, 1]
+    axes = basis(label["shaft_axis"], label["normal"]) * [
+        1,
+        -1 if label["side"] == "left" else 1,
+        1,
+    ]
     linear = axes.T * RADIUS_MM / label["head_radius_mm"]
     file_to_bone = affine(linear, -linear @ label["head_center_mm"])
     others = [path.with_name(path.name.replace("humerus", n)) for n in ("scapula", "clavicle")]
@@ -77,10 +95,11 @@ def _bone(path: Path, label: dict[str, Any]) -> Bone:
         normal=unit(linear @ label["normal"]),
         margin_mm=transform(file_to_bone, np.array(label["margin_points_mm"])),
         file_to_bone=file_to_bone,
-        girdle=tuple(_outer_shell(p).moved(file_to_bone) for p in others if p != path and p.exists()),
+        girdle=tuple(
+            _outer_shell(p).moved(file_to_bone) for p in others if p != path and p.exists()
+        ),
     )
 
 
 def _outer_shell(path: Path) -> Mesh:
-    shell = max(trimesh.load_mesh(path).split(only_watertight=False), key=lambda m: m.volume)
-    return Mesh(np.array(shell.vertices), np.array(shell.faces))
+    return outer_shell(weld(read_mesh(path)), path.name, "1")[0]

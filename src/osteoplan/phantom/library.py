@@ -46,7 +46,9 @@ class Library:
         if not path.exists():
             stored = io.BytesIO()
             rng = np.random.default_rng([self.seed, index])
-            np.savez(stored, allow_pickle=False, **_render(rng, self.bones, PARTS[index % len(PARTS)]))
+            np.savez(
+                stored, allow_pickle=False, **_render(rng, self.bones, PARTS[index % len(PARTS)])
+            )
             write_atomic(path, stored.getvalue())
         with np.load(path) as file:
             crack = np.unpackbits(file["crack"]).reshape((SIZE,) * 3)
@@ -64,7 +66,9 @@ def _render(rng: Generator, bones: Sequence[Bone], part: str) -> dict[str, Array
         vertices = bone.mesh.vertices_mm
         shape, middle = Shape.of(bone), vertices[np.abs(vertices[:, 2] + along) < 5].mean(axis=0)
     scale = rng.uniform(17, 30) / RADIUS_MM
-    linear = Rotation.random(rng=rng).as_matrix() @ (np.eye(3) + rng.normal(0, 0.03, (3, 3))) / scale
+    linear = (
+        Rotation.random(rng=rng).as_matrix() @ (np.eye(3) + rng.normal(0, 0.03, (3, 3))) / scale
+    )
     cube = (SIZE,) * 3
     voxel_to_bone = centred_grid(middle + rng.normal(0, 4.5, 3), linear, cube, 1.0)
     points = grid_points(voxel_to_bone, cube).astype(np.float32)
@@ -76,7 +80,10 @@ def _render(rng: Generator, bones: Sequence[Bone], part: str) -> dict[str, Array
     girdle = None if lone else girdles[rng.integers(len(girdles))].girdle_field
     arthritic = part == "head" and rng.random() < 0.35
     anatomy = build(
-        rng, shape, girdle, points,
+        rng,
+        shape,
+        girdle,
+        points,
         spur_mm=arthritic * rng.uniform(1, 7),
         wear_mm=arthritic * max(rng.uniform(-1, 4), 0),
         broken=part == "head" and rng.random() < 0.1,

@@ -27,7 +27,13 @@ class Scanner:
         thickness = rng.choice([1, rng.uniform(1, 3), rng.uniform(3, 5.2)], p=[0.25, 0.35, 0.4])
         blur = max(rng.uniform(0, 1), 0.35 * pixel * (pixel > 1.4))
         noise = rng.uniform(0, 1) ** 2 * 110 / np.sqrt(thickness)
-        return cls(float(pixel), float(thickness), float(blur), float(noise), rng.uniform(0, 1) * (blur < 0.3))
+        return cls(
+            float(pixel),
+            float(thickness),
+            float(blur),
+            float(noise),
+            rng.uniform(0, 1) * (blur < 0.3),
+        )
 
     def scan(self, rng: Generator, tissue: Volume) -> Volume:
         """Blur, sample and add noise."""

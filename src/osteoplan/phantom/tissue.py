@@ -22,8 +22,10 @@ def paint(rng: Generator, anatomy: Anatomy) -> Array:
     near = anatomy.neighbours_mm < 3
     distance = anatomy.neighbours_mm[near]
     image[near] = _bone(
-        image[near], distance,
-        rng.uniform(0.6, 2.2) * np.exp(0.3 * broad[near]), rng.uniform(500, 1500),
+        image[near],
+        distance,
+        rng.uniform(0.6, 2.2) * np.exp(0.3 * broad[near]),
+        rng.uniform(500, 1500),
         rng.uniform(80, 450) + 40 * fine[near] + 50 * middle[near],
     )
     near = anatomy.humerus_mm < 3
@@ -40,8 +42,9 @@ def _mix(under: Array | float, over: Array | float, share: Array) -> Array:
     return under + (over - under) * share
 
 
-def _bone(outside: Array, distance_mm: Array, cortex_mm: Array, cortex_hu: Array | float,
-          inner_hu: Array) -> Array:
+def _bone(
+    outside: Array, distance_mm: Array, cortex_mm: Array, cortex_hu: Array | float, inner_hu: Array
+) -> Array:
     whole, core = _inside(distance_mm), _inside(distance_mm + cortex_mm)
     return outside * (1 - whole) + cortex_hu * (whole - core) + inner_hu * core
 
@@ -55,7 +58,9 @@ def _soft_tissue(rng: Generator, anatomy: Anatomy, middle: Array, broad: Array) 
     image = _mix(image, fat, _inside(np.abs(broad) - rng.uniform(-0.2, 0.15) + cuff, 0.04))
     for _ in range(rng.choice([0, 0, 1, 3])):  # vessels with contrast
         tube = bar(rng, anatomy.points_mm, rng.uniform(25, 45)) + broad - rng.uniform(1.5, 5)
-        image = _mix(image, rng.choice([150, 300, 600, 2000]).item(), _inside(np.maximum(tube, 2 - bones)))
+        image = _mix(
+            image, rng.choice([150, 300, 600, 2000]).item(), _inside(np.maximum(tube, 2 - bones))
+        )
     cover = rng.choice([rng.uniform(6, 20), rng.uniform(20, 60), 1000], p=[0.15, 0.45, 0.4])
     skin = bones + 2 * broad - cover.item()
     image = _mix(image, fat, _inside(-skin - np.minimum(rng.uniform(2, 15), bones / 2), 0.8))
@@ -63,8 +68,9 @@ def _soft_tissue(rng: Generator, anatomy: Anatomy, middle: Array, broad: Array) 
     return np.full_like(image, -1000) if rng.random() < 0.02 else image  # a dry bone
 
 
-def _humerus(rng: Generator, anatomy: Anatomy, near: Array, outside: Array,
-             noise: tuple[Array, Array, Array]) -> Array:
+def _humerus(
+    rng: Generator, anatomy: Anatomy, near: Array, outside: Array, noise: tuple[Array, Array, Array]
+) -> Array:
     fine, middle, broad = noise
     distance, height = anatomy.humerus_mm[near], anatomy.height_mm[near]
     growth, z = anatomy.growth_mm[near], anatomy.points_mm[..., 2][near]
@@ -79,9 +85,13 @@ def _humerus(rng: Generator, anatomy: Anatomy, near: Array, outside: Array,
     cancellous = rng.uniform(20, 330)
     scar = height + rng.uniform(-2, 8) + 2 * broad
     inner = cancellous * _mix(rng.uniform(0.2, 1), 1, _inside(-scar, rng.uniform(0.5, 5)))
-    inner = inner + rng.uniform(0, 150) * joint * np.exp(np.minimum(distance, 0) / rng.uniform(2, 8))
+    inner = inner + rng.uniform(0, 150) * joint * np.exp(
+        np.minimum(distance, 0) / rng.uniform(2, 8)
+    )
     inner += rng.uniform(-150, 200) ** 3 / 200**2 * np.exp(-(scar**2)) * (z > -30)
-    marrow = np.maximum(shaft, _inside(height + 12, 4) * _inside(distance + 7, 2) * rng.uniform(0, 1))
+    marrow = np.maximum(
+        shaft, _inside(height + 12, 4) * _inside(distance + 7, 2) * rng.uniform(0, 1)
+    )
     inner = _mix(inner, rng.uniform(-110, 90), marrow)
     inner += rng.uniform(5, 55) * fine * (1 - 0.7 * marrow) + rng.uniform(0, 30) * middle
     worn = np.clip(-growth, 0, 1.5)

@@ -11,8 +11,8 @@ from osteoplan.shoulder.pose import Seen
 
 # Distances below the head's centre, in head radii, so that they scale with the patient.
 SHAFT_TOP = 1.8  # under the flare
-SHAFT_BOTTOM = 6.2  # half the bone
-SHORTEST_SHAFT = 3.4  # with less, inclination can be over 3° off: see `evaluate bones`
+SHAFT_BOTTOM = 5.0  # above the deltoid tuberosity, where the bone starts to bow
+SHORTEST_SHAFT = 2.95  # with less, inclination can be over 3° off: see `evaluate bones`
 RING = 0.15
 SECTORS = 12
 
@@ -34,7 +34,9 @@ def shaft_axis(surface: Surface, head: Sphere, up: Array) -> Shaft | None:
     """
     radius, point = head.radius_mm, head.center_mm
     close = np.linalg.norm(surface.points_mm - point, axis=1) < (SHAFT_BOTTOM + 1) * radius
-    points, normals, areas = (a[close] for a in (surface.points_mm, surface.normals, surface.areas_mm2))
+    points, normals, areas = (
+        a[close] for a in (surface.points_mm, surface.normals, surface.areas_mm2)
+    )
     for width in (1.8, 1.2, 1.0, 1.0):
         frame = basis(up)
         local = (points - point) @ frame / radius
@@ -50,7 +52,9 @@ def shaft_axis(surface: Surface, head: Sphere, up: Array) -> Shaft | None:
         # A whole ring's normals point every way and cancel; one cut by an edge leaves a remainder.
         remainder = np.hypot(*(np.bincount(ring, weights * c[wall], count) for c in (x, y)))
         whole = (covered.reshape(count, SECTORS) > 0).sum(axis=1) >= SECTORS - 2
-        whole &= (remainder < 0.08 * totals) & (totals > 0.5 * np.median(totals[whole] if whole.any() else 0))
+        whole &= (remainder < 0.08 * totals) & (
+            totals > 0.5 * np.median(totals[whole] if whole.any() else 0)
+        )
         whole &= np.cumsum(~whole & ~np.roll(whole, 1) & (np.cumsum(whole) > 0)) == 0
         if whole.sum() < 3:
             return None
@@ -63,7 +67,9 @@ def shaft_axis(surface: Surface, head: Sphere, up: Array) -> Shaft | None:
     return Shaft(point, up, float(-centers[-1, 2] + RING / 2) * radius)
 
 
-def epicondyles(surface: Surface, head: Sphere, shaft: Shaft, medial: Array, seen: Seen) -> Array | None:
+def epicondyles(
+    surface: Surface, head: Sphere, shaft: Shaft, medial: Array, seen: Seen
+) -> Array | None:
     """The (2, 3) lateral and medial epicondyles: the ends of the elbow's greatest width.
 
     Returns:
@@ -85,7 +91,10 @@ def epicondyles(surface: Surface, head: Sphere, shaft: Shaft, medial: Array, see
         tips = weights @ points / weights.sum(axis=1, keepdims=True)
         way = unit(reject(tips[1] - tips[0], shaft.up))
     middle = reject(tips.mean(axis=0) - shaft.point_mm, shaft.up)
-    if not 1.9 < np.linalg.norm(tips[1] - tips[0]) / radius < 3.4 or np.linalg.norm(middle) > 1.6 * radius:
+    if (
+        not 1.9 < np.linalg.norm(tips[1] - tips[0]) / radius < 3.4
+        or np.linalg.norm(middle) > 1.6 * radius
+    ):
         return None
     for tip, outward in zip(tips, (-way, way), strict=True):
         # At a cut end the bone is widest where it stops; past a true epicondyle it goes on.

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -10,10 +9,10 @@ from scipy.spatial.distance import cdist
 from osteoplan.geometry.arrays import Array, affine, ramp, transform
 from osteoplan.geometry.shapes import Disc, Sphere, rotation
 from osteoplan.geometry.surface import Surface
+from osteoplan.plan.shoulder import Side
 from osteoplan.shoulder.atlas import Atlas
 from osteoplan.shoulder.pose import Seen, guesses
 
-Side = Literal["left", "right"]
 REACH_MM = 9.0
 
 
@@ -97,7 +96,9 @@ class Match:
         heights, normals, distances = surface.nearest(points, REACH_MM)
         facing = np.einsum("ij,ij->i", normals, fit.atlas.normals[:count] @ fit.axes.T)
         aside = np.sqrt(np.maximum(distances**2 - heights**2, 0))  # large past an open edge
-        support = np.clip((facing - 0.3) / 0.3, 0, 1) * np.clip(3 - aside + 0.3 * np.abs(heights), 0, 1)
+        support = np.clip((facing - 0.3) / 0.3, 0, 1) * np.clip(
+            3 - aside + 0.3 * np.abs(heights), 0, 1
+        )
         visible = seen(points)
         return cls(points, heights / fit.scale, normals, visible, support * visible)
 
@@ -107,7 +108,9 @@ class Match:
         return float(np.log1p(apart[self.seen] ** 2).mean()) if self.seen.sum() > 50 else np.inf
 
 
-def improve(fit: Fit, surface: Surface, seen: Seen, stage: Stage, trust: Array | None = None) -> Fit:
+def improve(
+    fit: Fit, surface: Surface, seen: Seen, stage: Stage, trust: Array | None = None
+) -> Fit:
     """Run one stage. `trust` weights the atlas's points."""
     atlas, count = fit.atlas, min(stage.points, len(fit.atlas.points_mm))
     modes = atlas.modes_mm[:count, :, : stage.modes]
@@ -122,12 +125,14 @@ def improve(fit: Fit, surface: Surface, seen: Seen, stage: Stage, trust: Array |
         weights /= 1 + rim * (np.minimum(heights, 0) / stage.spur_mm) ** 2
         if trust is not None:
             weights *= trust[:count]
-        jacobian = np.column_stack([
-            normals,
-            np.cross(local, normals),
-            np.einsum("ij,ij->i", local, normals),
-            (normals[:, None] @ modes)[:, 0],
-        ])
+        jacobian = np.column_stack(
+            [
+                normals,
+                np.cross(local, normals),
+                np.einsum("ij,ij->i", local, normals),
+                (normals[:, None] @ modes)[:, 0],
+            ]
+        )
         rooted = jacobian * np.sqrt(weights)[:, None]
         gradient = jacobian.T @ (weights * heights) + np.r_[np.zeros(7), fit.coefficients[:used]]
         step = -np.linalg.solve(rooted.T @ rooted + np.diag(prior), gradient)

@@ -35,7 +35,9 @@ def find_ball(surface: Surface) -> Sphere:
     return ball
 
 
-def guesses(atlas: Atlas, surface: Surface, ball: Sphere, seen: Seen, count: int) -> list[list[Array]]:
+def guesses(
+    atlas: Atlas, surface: Surface, ball: Sphere, seen: Seen, count: int
+) -> list[list[Array]]:
     """The best distinct `atlas_to_world` for a right bone and for a left one.
 
     Every rotation is tried, by comparing how far the surface lies in each direction from the
@@ -49,7 +51,9 @@ def guesses(atlas: Atlas, surface: Surface, ball: Sphere, seen: Seen, count: int
     table = np.zeros(len(cells), np.float32)
     table[shell] = _radii(atlas.points_mm / RADIUS_MM, atlas.normals, unit(cells[shell]))
     spins = rotation(np.outer(np.linspace(0, 2 * np.pi, 18, endpoint=False), [0, 0, 1]))
-    turns = (np.array([basis(up) for up in spread_directions(130)])[:, None] @ spins).reshape(-1, 3, 3)
+    turns = (np.array([basis(up) for up in spread_directions(130)])[:, None] @ spins).reshape(
+        -1, 3, 3
+    )
     x, y, z = np.rint(CELLS * turns.transpose(2, 0, 1) @ ways[known].T).astype(np.int16)
     found = []
     for mirror in (1, -1):

@@ -36,5 +36,7 @@ def refine(view: View, network: Network, field: Volume, mesh: Mesh, fit: Fit) ->
 def _moved(vertices_mm: Array, rays: Rays, rough_mm: Array, change_mm: Array) -> Array:
     outward = vertices_mm - rays.origin_mm
     # Only the surface that a ray met moves, not another one further along it.
-    met = np.clip(3 - np.abs(np.linalg.norm(outward, axis=1) - rays.lookup(rough_mm, vertices_mm)), 0, 1)
+    met = np.clip(
+        3 - np.abs(np.linalg.norm(outward, axis=1) - rays.lookup(rough_mm, vertices_mm)), 0, 1
+    )
     return vertices_mm + unit(outward) * (met * rays.lookup(change_mm, vertices_mm))[:, None]

@@ -31,7 +31,9 @@ class Tile:
     known: Array  # voxels that the scan covers
 
     @classmethod
-    def at(cls, view: View, network: Network, center_mm: Array, like: "Tile | None" = None) -> "Tile":
+    def at(
+        cls, view: View, network: Network, center_mm: Array, like: "Tile | None" = None
+    ) -> "Tile":
         """Segment round a point; with `like`, on that tile's lattice."""
         grid = centred_grid(center_mm, scan_axes(view.scan.volume), TILE, STEP_MM)
         if like is not None:
@@ -49,45 +51,59 @@ class Tile:
         return transform(self.distance.voxel_to_world, np.argwhere(labels == largest))
 
 
-def follow(view: View, network: Network, head: Tile, center_mm: Array, down: Array,
-           radius_mm: float) -> list[tuple[Tile, Array]]:
+def follow(
+    view: View, network: Network, head: Tile, center_mm: Array, down: Array, radius_mm: float
+) -> list[tuple[Tile, Array]]:
     """Tiles along the humerus, each with a point inside that bone.
 
     Where the scan has no data, the line is carried on blind, to meet a separate elbow series.
     """
     found = [(head, center_mm)]
-    start = here = center_mm
+    start = center_mm + 36 * down
     if len(neck := _slab(head.bone_mm(), center_mm, down, 30, 42)):
-        start = here = neck.mean(axis=0)
-        here = start - down * 36
-    while (here - center_mm) @ down < LONGEST_RADII * radius_mm - STRIDE_MM / 2:
+        start = neck.mean(axis=0)
+    here = start - 36 * down
+    while (run_mm := (here - center_mm) @ down + STRIDE_MM) < LONGEST_RADII * radius_mm:
         here = here + down * STRIDE_MM
-        ahead = here + np.outer([-20, 0, 20], down)
-        if not view.seen(ahead).any():
+        if not view.seen(here + np.outer([-20, 0, 20], down)).any():
             continue
         tile = Tile.at(view, network, here, head)
         bone = tile.bone_mm()
-        if len(bone) and np.linalg.norm(aside := reject(bone.mean(axis=0) - here, down)) > 12:
-            here = here + aside  # the network knows the humerus as the bone in the middle
+        elbow = _flare(bone, here, down, radius_mm) if run_mm > 8 * radius_mm else None
+        aside = reject(bone.mean(axis=0) - here, down) if len(bone) else np.zeros(3)
+        if elbow is not None or np.linalg.norm(aside) > 12:
+            # The network knows the humerus as the bone in the middle.
+            here = here + aside if elbow is None else elbow
             tile = Tile.at(view, network, here, head)
             bone = tile.bone_mm()
         near = bone[np.linalg.norm(reject(bone - here, down), axis=1) < 15]
         if len(near) < 100:
             break
         found.append((tile, near[np.linalg.norm(near - near.mean(axis=0), axis=1).argmin()]))
-        if len(middle := _slab(bone, here, down, -10, 10)):
+        if len(middle := _slab(bone, here, down, -10, 10)) and run_mm > 80:
             here = here + reject(middle.mean(axis=0) - here, down)
-            if np.linalg.norm(here - start) > 50:
-                down = unit(here - start)
-        if not len(_slab(bone, here, down, 32, 48)) and view.seen(here[None] + 45 * down)[0]:
+            down = unit(here - start)
+        ended = not len(_slab(bone, here, down, 32, 48)) and view.seen(here[None] + 45 * down)[0]
+        if elbow is not None or ended:
             break
     return found
+
+
+def _flare(bone_mm: Array, here_mm: Array, down: Array, radius_mm: float) -> Array | None:
+    """The middle of the first cross-section that is as wide as an elbow."""
+    for level in range(-40, 36, 5):
+        cross = reject(_slab(bone_mm, here_mm, down, level, level + 5) - here_mm, down)
+        if len(cross) > 50 and np.linalg.eigvalsh(np.cov(cross.T))[-1] > (0.5 * radius_mm) ** 2:
+            return here_mm + cross.mean(axis=0) + down * (level + 5)
+    return None
 
 
 def assemble(view: View, tiles: Sequence[tuple[Tile, Array]]) -> Volume:
     """Blend tiles into one solid's signed distance, closed where the scan ends."""
     first = tiles[0][0].distance
-    offsets = [np.rint(first.to_voxel(t.distance.voxel_to_world[:3, 3])).astype(int) for t, _ in tiles]
+    offsets = [
+        np.rint(first.to_voxel(t.distance.voxel_to_world[:3, 3])).astype(int) for t, _ in tiles
+    ]
     low = np.min(offsets, axis=0) - 1
     shape = np.max(offsets, axis=0) + TILE + 1 - low
     taper = np.minimum(np.hanning(TILE[0] + 2)[1:-1] * 2, 1).astype(np.float32) ** 2
@@ -95,7 +111,7 @@ def assemble(view: View, tiles: Sequence[tuple[Tile, Array]]) -> Volume:
     total, weight = np.zeros((2, *shape), np.float32)
     for index, ((tile, _), offset) in enumerate(zip(tiles, offsets, strict=True)):
         box = tuple(slice(a, a + size) for a, size in zip(offset - low, TILE, strict=True))
-        share = blend * (1 if index else 30)  # the head keeps its own tile's answer
+        share = blend * (30 if index in (0, len(tiles) - 1) else 1)  # each end keeps its own tile
         total[box] += share * tile.distance.values
         weight[box] += share
     values = np.divide(total, weight, out=np.full_like(total, CLIP_MM), where=weight > 0)

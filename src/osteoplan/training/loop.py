@@ -63,7 +63,9 @@ def train(task: Task, schedule: Schedule, folder: Path, progress: Progress) -> n
     losses = []
     for step in range(int(state["step"]), schedule.steps):
         batch = task.batch(np.random.default_rng([schedule.seed, step]))
-        image, *truth = (torch.as_tensor(a, dtype=torch.float32, device=schedule.device) for a in batch)
+        image, *truth = (
+            torch.as_tensor(a, dtype=torch.float32, device=schedule.device) for a in batch
+        )
         layout = torch.channels_last if image.ndim == 4 else torch.channels_last_3d
         # Batches are small, so the last steps learn with the statistics that inference will use.
         network.train(step < max(0.85 * schedule.steps, 200))

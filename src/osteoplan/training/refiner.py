@@ -36,7 +36,9 @@ def _sample(rng: Generator, library: Library) -> tuple[Array, ...]:
     view = scan(rng, phantom)
     bone_to_voxel = np.linalg.inv(phantom.voxel_to_bone)
     linear = bone_to_voxel[:3, :3]
-    normal, up = (unit(linear @ (way + rng.normal(0, 0.08, 3))) for way in (phantom.normal, [0, 0, 1]))
+    normal, up = (
+        unit(linear @ (way + rng.normal(0, 0.08, 3))) for way in (phantom.normal, [0, 0, 1])
+    )
     radius = RADIUS_MM * np.cbrt(np.linalg.det(linear)) * rng.uniform(0.95, 1.05)
     rays = Rays.of(bone_to_voxel[:3, 3] + rng.normal(0, 1, 3), radius, normal, up, linear[:, 1])
     truth = rays.cast(Volume(phantom.distance_mm, np.eye(4)))

@@ -51,5 +51,7 @@ def _loss(output: Tensor, distance_mm: Tensor, crack: Tensor, seen: Tensor) -> T
     weight = seen * (0.15 + torch.exp(-((distance_mm / 2) ** 2)))
     shape = functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=0.3)
     inside = (seen > 0) & (distance_mm < 1)
-    broken = functional.binary_cross_entropy_with_logits(output[:, 1][inside] * 4 - 4, crack[inside], reduction="sum")
+    broken = functional.binary_cross_entropy_with_logits(
+        output[:, 1][inside] * 4 - 4, crack[inside], reduction="sum"
+    )
     return ((weight * shape).sum() + 0.7 * broken) / weight.sum()

@@ -13,7 +13,9 @@ class UNet(nn.Module):
     at the input's resolution. That is what makes training on two cores practical.
     """
 
-    def __init__(self, dims: int, inputs: int, outputs: int, widths: Sequence[int], halve: bool) -> None:
+    def __init__(
+        self, dims: int, inputs: int, outputs: int, widths: Sequence[int], halve: bool
+    ) -> None:
         super().__init__()
         conv, up, norm = (
             (nn.Conv2d, nn.ConvTranspose2d, nn.BatchNorm2d)

@@ -48,7 +48,9 @@ def scan(rng: Generator, phantom: Phantom) -> View:
         way = unit(rng.normal(size=3))
         blank = np.append(way, way @ MIDDLE + rng.uniform(10, 40))
         *steps, start = way @ grid[:3]
-        along = sum(s * i for s, i in zip(steps, np.indices(values.shape, sparse=True), strict=True))
+        along = sum(
+            s * i for s, i in zip(steps, np.indices(values.shape, sparse=True), strict=True)
+        )
         values[along + start > blank[3]] = AIR_HU
     return View(Volume(values, grid), blank)
 

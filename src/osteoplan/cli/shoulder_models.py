@@ -1,0 +1,130 @@
+"""`osteoplan train` and `osteoplan evaluate`, for the shoulder's models."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+from cyclopts import Parameter
+
+from osteoplan.cli.console import say_table, tell
+from osteoplan.evaluation import bones as on_bones
+from osteoplan.evaluation import phantoms as on_phantoms
+from osteoplan.evaluation import scans as on_scans
+from osteoplan.evaluation.planes import HEADER, Scores
+from osteoplan.io.atomic import write_atomic
+from osteoplan.phantom.bones import load_bones
+from osteoplan.phantom.library import Library
+from osteoplan.training.atlas import build
+from osteoplan.training.uncertainty import calibrate
+
+if TYPE_CHECKING:
+    from osteoplan.training.loop import Task
+
+Output = Annotated[Path, Parameter(name=("--output", "-o"))]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """Options of every network.
+
+    Args:
+        output: The folder for the model, its checkpoint and rendered phantoms. A rerun resumes.
+        seed: Decides the phantoms, the first weights and every batch.
+        device: Where PyTorch runs, such as cpu or cuda.
+    """
+
+    output: Output
+    seed: int = 0
+    device: str = "cpu"
+
+    def library(self, bones: Path) -> Library:
+        """The phantoms of the training bones."""
+        return Library(load_bones(bones, "train"), self.output / "phantoms", self.seed)
+
+    def run(self, task: "Task", steps: int) -> None:
+        """Train, with progress on standard error."""
+        from osteoplan.training.loop import Schedule, train
+
+        schedule = Schedule(steps, self.seed, self.device)
+        train(
+            task,
+            schedule,
+            self.output,
+            lambda n, loss: tell(f"step {n} of {steps}: loss {loss:.4f}"),
+        )
+        tell(f"Wrote {self.output / task.name}.onnx")
+
+
+def atlas(bones: Path, /, *, output: Output, seed: int = 0) -> None:
+    """Build the atlas from the meshes that labels.json in BONES marks `train`."""
+    write_atomic(output / "atlas.npz", build(load_bones(bones, "train"), seed).to_bytes())
+    tell(f"Wrote {output / 'atlas.npz'}")
+
+
+def locator(bones: Path, scans: Path, /, *, steps: int = 4000, training: Training) -> None:
+    """Train the locator on the `train` CT in SCANS and on phantoms of BONES."""
+    from osteoplan.training.locator import task
+
+    training.run(task(training.library(bones), scans), steps)
+
+
+def surface(bones: Path, /, *, steps: int = 5500, training: Training) -> None:
+    """Train the surface network on phantoms of the `train` meshes in BONES."""
+    from osteoplan.training.surface import task
+
+    training.run(task(training.library(bones)), steps)
+
+
+def refiner(bones: Path, /, *, steps: int = 5000, training: Training) -> None:
+    """Train the surface's refiner on phantoms of the `train` meshes in BONES."""
+    from osteoplan.training.refiner import task
+
+    training.run(task(training.library(bones)), steps)
+
+
+def uncertainty(
+    bones: Path, /, *, output: Output, models: Path | None = None, count: int = 140, seed: int = 1
+) -> None:
+    """Calibrate the 90% bounds on COUNT new synthetic scans of the `train` meshes in BONES."""
+    trials = on_phantoms.trials(load_bones(bones, "train"), models, count, seed)
+    cases = [(t.doubts, t.errors) for t in trials if t.doubts and t.errors and t.kind != "broken"]
+    write_atomic(output / "uncertainty.json", calibrate(cases).model_dump_json(indent=1) + "\n")
+    tell(f"Wrote {output / 'uncertainty.json'}")
+
+
+def scans(folder: Path, /, *, models: Path | None = None, repeats: int = 3, seed: int = 0) -> None:
+    """Score the CT that labels.json in FOLDER lists, and REPEATS moved copies of each shoulder."""
+    say_table(HEADER, on_scans.evaluate(folder, models, repeats, seed).rows())
+
+
+def bones(
+    folder: Path,
+    /,
+    *,
+    use: Literal["test only", "train"] = "test only",
+    models: Path | None = None,
+    seed: int = 0,
+) -> None:
+    """Score the meshes in FOLDER. A `train` bone gets an atlas built without its person."""
+    scores, rng, chosen = Scores(), np.random.default_rng(seed), load_bones(folder, use)
+    for person in dict.fromkeys(bone.person for bone in chosen):
+        with TemporaryDirectory() as fold:
+            if use == "train":
+                others = [bone for bone in chosen if bone.person != person]
+                write_atomic(Path(fold) / "atlas.npz", build(others).to_bytes())
+            for bone in (bone for bone in chosen if bone.person == person):
+                on_bones.evaluate(
+                    bone, folder, Path(fold) if use == "train" else models, rng, scores
+                )
+    say_table(HEADER, scores.rows())
+
+
+def phantoms(
+    bones: Path, /, *, models: Path | None = None, count: int = 105, seed: int = 2
+) -> None:
+    """Score COUNT synthetic scans of the `test only` meshes in BONES."""
+    done = list(on_phantoms.trials(load_bones(bones, "test only"), models, count, seed))
+    say_table(HEADER, on_phantoms.summarise(done).rows())

@@ -1,0 +1,85 @@
+"""The shoulder job on real, labelled CT: agreement, repeatability, tight crops and refusals."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from osteoplan.errors import Refusal
+from osteoplan.evaluation.planes import Scores, changes, plane_errors
+from osteoplan.geometry.arrays import Array, affine, transform, unit
+from osteoplan.geometry.shapes import rotation, spread_directions
+from osteoplan.geometry.volume import Volume
+from osteoplan.io.nifti import read_nifti
+from osteoplan.plan.shoulder import Shoulder
+from osteoplan.shoulder.api import plan_shoulder
+from osteoplan.shoulder.crops import AIR_HU, window
+
+MAX_TURN_DEG = 25
+
+
+def evaluate(folder: Path, models: Path | None, repeats: int, seed: int) -> Scores:
+    """Score the scans that `labels.json` in `folder` lists, each use apart."""
+    labels = json.loads((folder / "labels.json").read_bytes())
+    scores, rng = Scores(), np.random.default_rng(seed)
+    for entry in labels["native"]:
+        volume, use = read_nifti(folder / entry["file"]), entry["use"]
+        plans = measured(volume, models)
+        for side, label in entry["shoulders"].items():
+            if (base := plans.get(side)) is None:
+                scores.add(f"labels, {use}", None)
+                continue
+            radius = {"radius_mm": base.head.radius_mm - label["head_radius_mm"]}
+            scores.add(
+                f"labels, {use}", plane_errors(base, label["center_mm"], label["normal"]) | radius
+            )
+            for repeat in range(repeats):
+                moved, motion = rescanned(
+                    rng, volume, np.array(base.head.center_mm), repeat % 2 == 0
+                )
+                found = next(iter(measured(moved, models).values()), None)
+                scores.add(
+                    f"turned, shifted, mirrored, {use}", found and changes(found, base, motion)
+                )
+            found = measured(tight(volume, base), models).get(side)
+            scores.add("cropped to the joint surface", found and changes(found, base, np.eye(4)))
+    for entry in labels["coarse"]:
+        if entry.get("note", "").startswith("no shoulder"):
+            scores.add(
+                "no shoulder",
+                {"measured": len(measured(read_nifti(folder / entry["file"]), models))},
+            )
+    return scores
+
+
+def measured(volume: Volume, models: Path | None) -> dict[str, Shoulder]:
+    """The shoulders that were measured, by side."""
+    with suppress(Refusal):
+        return {s.side: s for s in plan_shoulder(volume, models=models).shoulders}
+    return {}
+
+
+def rescanned(
+    rng: Generator, volume: Volume, center_mm: Array, mirror: bool
+) -> tuple[Volume, Array]:
+    """One shoulder, moved and interpolated onto axial voxels of the scan's size; and the motion."""
+    turn = rotation(unit(rng.normal(size=3)) * np.radians(rng.uniform(5, MAX_TURN_DEG)))
+    linear = turn * [-1 if mirror else 1, 1, 1]
+    target = center_mm + rng.uniform(-20, 20, 3)
+    motion = affine(linear, target - linear @ center_mm)
+    steps = volume.spacing_mm
+    grid = affine(np.diag(steps), target - 80 + rng.uniform(-10, 10, 3))
+    moved = Volume(volume.values, motion @ volume.voxel_to_world)
+    return moved.resample(grid, tuple((160 / steps).astype(int)), AIR_HU), motion
+
+
+def tight(volume: Volume, shoulder: Shoulder, clearance_mm: float = 1.0) -> Volume:
+    """The smallest block of voxels that clears the joint surface and margin on every side."""
+    ball = shoulder.head.center_mm + shoulder.head.radius_mm * spread_directions(2000)
+    cap = ball[(ball - shoulder.plane.center_mm) @ shoulder.plane.normal > 0]
+    index = volume.to_voxel(np.concatenate([cap, shoulder.plane.margin_mm]))
+    spare = clearance_mm / volume.spacing_mm - 0.5  # a voxel reaches half a step past its centre
+    box = np.array([index.min(axis=0) - spare, index.max(axis=0) + spare])
+    return window(volume, transform(volume.voxel_to_world, box), margin=0)

@@ -1,0 +1,126 @@
+"""The shoulder job, from any input to its plan."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from osteoplan.errors import InputError, Refusal
+from osteoplan.io.read3d import read_3d
+from osteoplan.io.scan import BoneSurface, CtScan
+from osteoplan.plan.shoulder import Refused, ShoulderPlan, Side
+from osteoplan.shoulder.describe import describe
+from osteoplan.shoulder.humerus import HeadRefusal, Humerus
+from osteoplan.shoulder.models import Models
+from osteoplan.shoulder.prostheses import GENERIC, read_sizes
+from osteoplan.shoulder.resect import ANATOMICAL, CutRequest
+
+NOTES = (
+    "The glenoid is not measured yet.",
+    "Uncertainty covers what imaging adds, as calibrated on synthetic CT. It leaves out where the "
+    "margin truly lies: a lip traced by curvature differs by about 1 mm and 4° on average, and "
+    "the plane has not been compared with surgeons'.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ShoulderStudy:
+    """A plan with what its report and exports are made from."""
+
+    plan: ShoulderPlan
+    humeri: tuple[Humerus, ...]  # one for each of `plan.shoulders`
+    input: CtScan | BoneSurface
+
+
+def plan_shoulder(source: Any, **options: Any) -> ShoulderPlan:
+    """Measure every whole humeral head in a CT, mask or mesh. See `study_shoulder` for options."""
+    return study_shoulder(source, **options).plan
+
+
+def study_shoulder(
+    source: Any,
+    *,
+    side: Side | None = None,
+    cut: CutRequest = ANATOMICAL,
+    heads: str | PathLike[str] | None = None,
+    series: str | None = None,
+    unit: str | None = None,
+    case_id: str | None = None,
+    models: str | PathLike[str] | None = None,
+) -> ShoulderStudy:
+    """Plan as `plan_shoulder` does, and keep the bones and the image.
+
+    Args:
+        source: A path, a nibabel image, a trimesh mesh, or a `Volume` in LPS.
+        side: Measure this side only.
+        cut: Fixed angles or depth; by default the cut is anatomical.
+        heads: A table of prosthetic heads, in place of the generic sizes.
+        series: Which DICOM series, mask label or mesh piece, where there are several.
+        unit: A mesh's unit, if its size is not to decide.
+        case_id: Text that heads the plan.
+        models: A folder of a site's own models.
+
+    Raises:
+        InputError: If the input cannot be read.
+        Refusal: If no head can be measured.
+    """
+    if side not in (None, "left", "right"):
+        raise InputError(f"Unknown side {side!r}. Give 'left' or 'right'.")
+    sizes = GENERIC if heads is None else read_sizes(Path(heads))
+    loaded = Models(None if models is None else Path(models))
+    data = read_3d(source, series, unit)
+    if isinstance(data, CtScan):
+        from osteoplan.shoulder.from_ct import humeri_of
+
+        found, image, slice_mm = humeri_of(data, loaded, side), data.volume, data.slice_mm
+    else:
+        from osteoplan.shoulder.from_mesh import humerus_of
+
+        found, image = [humerus_of(data, loaded.atlas)], None
+        slice_mm = 1.0 if data.mask is None else float(data.mask.spacing_mm.max())
+    refusals = [f for f in found if isinstance(f, HeadRefusal)]
+    humeri = sorted(
+        (f for f in found if isinstance(f, Humerus)), key=lambda h: h.fit.side == "left"
+    )
+    if len({h.fit.side for h in humeri}) < len(humeri):
+        raise Refusal("The scan shows two humeri of the same side. Give one patient's scan.")
+    measured = []
+    for humerus in humeri:
+        if side in (None, humerus.fit.side):
+            try:
+                measured.append(
+                    (describe(humerus, image, slice_mm, cut, sizes, loaded.errors), humerus)
+                )
+            except HeadRefusal as refusal:
+                refusals.append(refusal)
+    done = {shoulder.side for shoulder, _ in measured}
+    refused = [
+        Refused(side=r.side, reason=str(r))
+        for r in refusals
+        if r.side not in done and (side is None or r.side in (None, side))
+    ]
+    if not measured:
+        raise Refusal(_why_not(refused, side, humeri))
+    plan = ShoulderPlan(
+        case_id=case_id,
+        source=data.source,
+        frame=data.frame if isinstance(data, BoneSurface) else "LPS",
+        mm_per_unit=data.mm_per_unit if isinstance(data, BoneSurface) else 1.0,
+        shoulders=tuple(shoulder for shoulder, _ in measured),
+        refused=tuple(refused),
+        notes=(*data.notes, *NOTES),
+    )
+    return ShoulderStudy(plan, tuple(humerus for _, humerus in measured), data)
+
+
+def _why_not(refused: list[Refused], side: Side | None, others: list[Humerus]) -> str:
+    if len({r.reason for r in refused}) > 1:
+        return " ".join(f"{(r.side or 'one').capitalize()} shoulder: {r.reason}" for r in refused)
+    if refused:
+        return refused[0].reason
+    if others:
+        return f"The input shows a {others[0].fit.side} humerus, not a {side} one. Check the case."
+    return (
+        f"No {side + ' ' if side else ''}humeral head was found in the scan. "
+        "Give a CT that shows the whole head of the humerus."
+    )

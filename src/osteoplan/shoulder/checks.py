@@ -1,0 +1,96 @@
+"""Reasons, seen in a bone's shape, not to trust its plane."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from osteoplan.errors import Refusal
+from osteoplan.geometry.arrays import Array
+from osteoplan.shoulder.atlas import RADIUS_MM
+from osteoplan.shoulder.fit import Fit
+from osteoplan.shoulder.humerus import HeadRefusal, Humerus, NotHumerus
+
+MAX_PIXEL_MM = 3.0
+MAX_SLICE_MM = 5.0
+EDGE_SLACK_MM = 0.6
+RADII_MM = (14.0, 34.0)
+MAX_MISFIT = 0.6
+MIN_SIDE_MARGIN = 0.04
+MAX_DEFORMATION = 14.0
+MAX_STEP_MM = 1.5
+
+NOT_HUMERUS = (
+    "The bone does not have the shape of an upper humerus: it is another bone, or a head that is "
+    "in fragments, replaced or badly deformed. Check the input; plan such a case by hand."
+)
+CUT_OFF = (
+    "The joint surface is cut off by the field of view. Use a scan or a segmentation that shows "
+    "the whole humeral head."
+)
+FRAGMENTS = (
+    "The humeral head appears to be in fragments, so it has no single marginal plane. "
+    "Plan from the other shoulder, or by hand."
+)
+
+
+def check_kind(sides: Sequence[tuple[float, Fit]]) -> None:
+    """Refuse a rough fit, as `search` returns it, to something that is no humerus."""
+    misfit, fit = sides[0]
+    if not misfit < MAX_MISFIT:
+        raise NotHumerus(NOT_HUMERUS)
+    if not RADII_MM[0] < (radius := fit.scale * RADIUS_MM) < RADII_MM[1]:
+        raise NotHumerus(
+            f"The head's radius is {radius:.0f} mm, outside the {RADII_MM[0]:.0f} to "
+            f"{RADII_MM[1]:.0f} mm of a humerus. Check the unit or the voxel size."
+        )
+
+
+def check_side(sides: Sequence[tuple[float, Fit]]) -> None:
+    """Refuse a bone that the atlas fits about as well either way round."""
+    if not sides[1][0] - sides[0][0] > MIN_SIDE_MARGIN:
+        raise HeadRefusal(
+            "The bone fits a left and a right humerus about equally, so its landmarks are in "
+            "doubt. Use a finer scan or mesh that shows both tuberosities."
+        )
+
+
+def check_shape(humerus: Humerus) -> None:
+    """Refuse a final fit that lacks joint surface, or that no intact humerus explains."""
+    fit, match = humerus.fit, humerus.match
+    joint = (fit.atlas.heights_mm > 0) & match.seen & (humerus.spurs < 0.3)
+    if joint.sum() < 100 or np.mean(match.support[joint] < 0.1) > 0.02:
+        raise HeadRefusal(
+            "Part of the joint surface is missing: the head is cut off, holed or in fragments. "
+            "Use a scan or a segmentation that shows it whole.",
+            fit.side,
+        )
+    if np.percentile(np.abs(match.heights_mm[joint]), 98) > MAX_STEP_MM:
+        raise HeadRefusal(FRAGMENTS, fit.side)
+    if np.linalg.norm(fit.coefficients) > MAX_DEFORMATION:
+        raise NotHumerus(NOT_HUMERUS)
+
+
+def check_resolution(spacing_mm: Array, slice_mm: float = 0.0) -> None:
+    """Refuse an image that is too coarse. Its widest step is taken as the slices'."""
+    _, pixel, step = np.sort(spacing_mm)
+    if pixel > MAX_PIXEL_MM + 0.01:
+        raise Refusal(
+            f"The pixels are {pixel:.2f} mm wide, and over {MAX_PIXEL_MM:.0f} mm the plane is "
+            "unreliable. Use the scan at its original resolution."
+        )
+    if (thickness := max(step, slice_mm)) > MAX_SLICE_MM + 0.01:
+        raise Refusal(
+            f"The slices are {thickness:.2f} mm thick or apart, and over {MAX_SLICE_MM:.0f} mm the "
+            "plane is unreliable. Use a thinner reconstruction."
+        )
+
+
+def joint_points_mm(fit: Fit) -> Array:
+    """The fitted joint surface and margin: what must be in view for a head to be whole."""
+    return np.concatenate([fit.points_mm()[fit.atlas.heights_mm > 0], fit.margin_mm])
+
+
+def check_in_view(fit: Fit, depth_mm: Callable[[Array], Array]) -> None:
+    """Refuse a head that reaches past the image's edge by more than the fit's own error."""
+    if depth_mm(joint_points_mm(fit)).min() < -EDGE_SLACK_MM:
+        raise HeadRefusal(CUT_OFF, fit.side)

@@ -1,0 +1,147 @@
+"""Find and fit every humerus in a CT: locate, segment, fit, refine, and check."""
+
+import numpy as np
+
+from osteoplan.errors import Refusal
+from osteoplan.geometry.arrays import Array, transform
+from osteoplan.geometry.mesh import Mesh
+from osteoplan.geometry.shapes import spread_directions
+from osteoplan.geometry.surface import Surface
+from osteoplan.io.scan import CtScan
+from osteoplan.plan.shoulder import Side
+from osteoplan.shoulder import checks
+from osteoplan.shoulder.atlas import RADIUS_MM
+from osteoplan.shoulder.crops import window
+from osteoplan.shoulder.fit import Fit, search, settle
+from osteoplan.shoulder.humerus import HeadRefusal, Humerus, NotHumerus
+from osteoplan.shoulder.laterality import check_laterality, side_by_place
+from osteoplan.shoulder.locate import Candidate, locate, overview
+from osteoplan.shoulder.models import Models
+from osteoplan.shoulder.pose import find_ball
+from osteoplan.shoulder.refine import refine
+from osteoplan.shoulder.segment import STEP_MM, Tile, assemble, follow, isosurface
+from osteoplan.shoulder.view import View
+
+SURE_SCORE = 0.4  # below this a candidate that cannot be measured is not taken for a head
+METAL_HU = 2500
+MAX_METAL_MM3 = 2500  # a few suture anchors are less, the smallest resurfacing cap more
+MAX_FRACTURE_MM3 = 600
+MAX_SURFACE_ERROR_MM = 0.9
+
+PROSTHESIS = (
+    "The humeral head holds a prosthesis or other large metal, so its native margin cannot be "
+    "seen. Use a scan from before the operation, or plan from the other shoulder."
+)
+MISSING_SLICES = (
+    "A run of slices through the humeral head is missing. Export the whole series again."
+)
+
+
+def humeri_of(
+    scan: CtScan, models: Models, side: Side | None = None
+) -> list[Humerus | HeadRefusal]:
+    """Each head that was found, fitted or with the reason why not.
+
+    Args:
+        scan: The CT.
+        models: The networks and the atlas.
+        side: If given, a head that lies clearly on the other side may be left out.
+    """
+    checks.check_resolution(scan.volume.spacing_mm, scan.slice_mm)
+    view, coarse = View(scan), overview(scan.volume)
+    candidates = locate(coarse, models.network("locator"))
+    sure = [c.center_mm for c in candidates if c.score >= SURE_SCORE]
+    found: list[Humerus | HeadRefusal] = []
+    taken: list[Array] = []
+    for candidate in candidates:
+        if any(np.linalg.norm(candidate.center_mm - other) < 100 for other in taken):
+            continue
+        place = side_by_place(coarse, candidate.center_mm, sure)
+        if side and place and side != place:
+            continue
+        try:
+            humerus = _humerus(view, models, candidate)
+            # A scan that is tagged with one side may well show the other shoulder too.
+            check_laterality(humerus, place, scan.laterality if len(sure) < 2 else None)
+            found.append(humerus)
+        except HeadRefusal as refusal:
+            found.append(HeadRefusal(str(refusal), place or refusal.side))
+        except Refusal as refusal:
+            reason = _hidden(view, candidate.center_mm) or (
+                candidate.score >= SURE_SCORE and str(refusal)
+            )
+            if not reason:
+                continue
+            found.append(HeadRefusal(reason, place))
+        taken.append(candidate.center_mm)
+    return found
+
+
+def _humerus(view: View, models: Models, candidate: Candidate) -> Humerus:
+    if _metal_mm3(view, candidate.center_mm) > MAX_METAL_MM3:
+        raise (HeadRefusal if candidate.score >= SURE_SCORE else Refusal)(PROSTHESIS)
+    network, center = models.network("surface"), candidate.center_mm
+    for _ in range(2):
+        tile = Tile.at(view, network, center)
+        surface = _imaged(view, isosurface(assemble(view, [(tile, center)])))
+        ball = find_ball(surface)
+        if np.linalg.norm(ball.center_mm - center) < 8:
+            break
+        center = ball.center_mm
+    sides = search(models.atlas, surface, ball, view.seen)
+    fit = sides[0][1]
+    if _fracture_mm3(tile, ball.center_mm) > MAX_FRACTURE_MM3 and not _hidden(view, center):
+        raise (HeadRefusal if candidate.score >= SURE_SCORE else Refusal)(checks.FRAGMENTS)
+    checks.check_kind(sides)
+    center, radius = fit.atlas_to_world[:3, 3], fit.scale * RADIUS_MM
+    field = assemble(view, follow(view, network, tile, center, -fit.axes[:, 2], radius))
+    mesh, error_mm = refine(view, models.network("refiner"), field, isosurface(field), fit)
+    surface = _imaged(view, mesh)
+    humerus = Humerus(mesh, surface, view.seen, *settle(fit, surface, view.seen), error_mm)
+    _check_whole(view, humerus.fit)
+    checks.check_shape(humerus)
+    checks.check_side(sides)
+    if error_mm > MAX_SURFACE_ERROR_MM:
+        raise NotHumerus(
+            "The bone's edge is too indistinct to measure. Use a thinner or less noisy series."
+        )
+    return humerus
+
+
+def _imaged(view: View, mesh: Mesh) -> Surface:
+    surface = Surface.of(mesh, STEP_MM)
+    keep = view.seen(surface.points_mm)
+    if keep.sum() < 500:
+        raise NotHumerus(checks.NOT_HUMERUS)
+    return surface.subset(keep)
+
+
+def _check_whole(view: View, fit: Fit) -> None:
+    joint = checks.joint_points_mm(fit)
+    if view.in_gap(joint).any():
+        raise HeadRefusal(MISSING_SLICES, fit.side)
+    checks.check_in_view(fit, view.scan.volume.depth_mm)
+    if view.blank(joint).mean() > 0.005:
+        raise HeadRefusal(checks.CUT_OFF, fit.side)
+
+
+def _hidden(view: View, center_mm: Array) -> str | None:
+    """Why a head that could not be fitted may have failed: most of one is not in the scan."""
+    ball = center_mm + 0.7 * RADIUS_MM * spread_directions(200)
+    if view.in_gap(ball).any():
+        return MISSING_SLICES
+    return None if view.seen(ball).all() else checks.CUT_OFF
+
+
+def _metal_mm3(view: View, center_mm: Array) -> float:
+    block = window(view.scan.volume, center_mm + 28 * spread_directions(50), margin=0)
+    metal = transform(block.voxel_to_world, np.argwhere(block.values > METAL_HU))
+    count = np.sum(np.linalg.norm(metal - center_mm, axis=1) < 28)
+    return float(count * abs(np.linalg.det(block.voxel_to_world)))
+
+
+def _fracture_mm3(tile: Tile, center_mm: Array) -> float:
+    points = transform(
+        tile.distance.voxel_to_world, np.argwhere(tile.broken & (tile.distance.values < 0))
+    )
+    return float(np.sum(np.linalg.norm(points - center_mm, axis=1) < 30) * STEP_MM**3)

@@ -1,0 +1,50 @@
+"""Cross-check a bone's side, which comes from its shape, against the rest of the scan."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from osteoplan.geometry.arrays import Array, transform
+from osteoplan.geometry.volume import Volume
+from osteoplan.plan.shoulder import Side
+from osteoplan.shoulder.humerus import HeadRefusal, Humerus
+
+TRUNK_REACH_MM = 220.0
+MIN_TRUNK_MM3 = 15_000
+
+
+def side_by_place(coarse: Volume, center_mm: Array, heads_mm: Sequence[Array]) -> Side | None:
+    """The side of the body that a head is on: from the other head, else from the lungs.
+
+    Returns:
+        None if the scan shows neither, or if they do not lie clearly to the left or right.
+    """
+    apart = [head - center_mm for head in heads_mm if np.linalg.norm(head - center_mm) > 150]
+    if len(apart) == 1:
+        inward = apart[0]
+    else:
+        lung = ndimage.minimum_filter((coarse.values > -930) & (coarse.values < -450), 3)
+        offsets = transform(coarse.voxel_to_world, np.argwhere(lung)) - center_mm
+        offsets = offsets[np.linalg.norm(offsets, axis=1) < TRUNK_REACH_MM]
+        if len(offsets) * coarse.spacing_mm.prod() < MIN_TRUNK_MM3:
+            return None
+        inward = offsets.mean(axis=0)
+    if abs(inward[0]) < max(abs(inward[1]), 0.45 * np.linalg.norm(inward)):
+        return None
+    return "right" if inward[0] > 0 else "left"
+
+
+def check_laterality(humerus: Humerus, place: Side | None, tagged: Side | None) -> None:
+    """Refuse a bone whose shape contradicts its place in the body or the DICOM laterality."""
+    shape = humerus.fit.side
+    for stated, evidence in (
+        (place, "it lies on the patient's {}"),
+        (tagged, "the DICOM laterality says {}"),
+    ):
+        if stated not in (None, shape):
+            raise HeadRefusal(
+                f"The bone has the shape of a {shape} humerus, but {evidence.format(stated)}. The "
+                "image may be mirrored or mislabelled. Export it again from the scanner's archive.",
+                stated,
+            )

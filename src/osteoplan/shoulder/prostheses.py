@@ -1,0 +1,98 @@
+"""Rank prosthetic heads by how well they restore the joint surface."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from osteoplan.errors import InputError
+from osteoplan.geometry.arrays import Array
+from osteoplan.io.table import Row, read_table
+from osteoplan.plan.shoulder import Cut, ProstheticHead
+from osteoplan.shoulder.humerus import Humerus
+from osteoplan.shoulder.rounding import rounded
+
+RANKED = 5
+MAX_SIZES = 10_000
+WIDTHS = {
+    "base_diameter_mm": ["base diameter", "base"],
+    "curvature_diameter_mm": ["curvature diameter", "sphere diameter", "diameter of curvature"],
+    "radius_mm": ["radius", "curvature radius", "radius of curvature"],
+}
+
+
+@dataclass(frozen=True)
+class Size:
+    """A spherical cap."""
+
+    name: str
+    base_diameter_mm: float
+    height_mm: float
+
+    @property
+    def radius_mm(self) -> float:
+        """The radius of curvature."""
+        return (self.base_diameter_mm**2 / 4 + self.height_mm**2) / (2 * self.height_mm)
+
+    def distances_mm(self, aside_mm: Array, above_mm: Array) -> Array:
+        """To the cap, from points given by distance from its axis and height over its base."""
+        rise = above_mm - (self.height_mm - self.radius_mm)
+        over = np.arctan2(aside_mm, rise) < np.arccos(1 - self.height_mm / self.radius_mm)
+        to_rim = np.hypot(aside_mm - self.base_diameter_mm / 2, above_mm)
+        return np.where(over, np.abs(np.hypot(aside_mm, rise) - self.radius_mm), to_rim)
+
+
+GENERIC = tuple(
+    Size(f"{base} × {height}", base, height)
+    for base in range(36, 57, 2)
+    for height in range(12, 25, 2)
+    if 0.28 * base <= height <= 0.5 * base
+)
+
+
+def read_sizes(path: Path) -> tuple[Size, ...]:
+    """A maker's sizes: a table with a height and a base diameter, curvature diameter or radius."""
+    optional = {**WIDTHS, "name": ["size", "label", "model", "part"]}
+    rows = read_table(path, {"height_mm": ["height", "head height", "thickness"]}, optional)
+    if not 0 < len(rows) <= MAX_SIZES:
+        raise InputError(f"{path.name} lists {len(rows)} sizes. Give 1 to {MAX_SIZES:,}.")
+    return tuple(map(_size, rows))
+
+
+def rank(humerus: Humerus, cut: Cut, sizes: Sequence[Size]) -> tuple[ProstheticHead, ...]:
+    """The best few, each seated on the middle of the cut. Worn surface is not a goal."""
+    native = humerus.joint_mm[humerus.head.residuals_mm(humerus.joint_mm) > -1] - cut.center_mm
+    above = native @ cut.normal
+    aside = np.sqrt(np.maximum((native**2).sum(axis=1) - above**2, 0))
+    kept = above > 0  # joint surface under a shallow cut is not replaced
+    scored = [(np.sqrt(np.mean(s.distances_mm(aside[kept], above[kept]) ** 2)), s) for s in sizes]
+    return tuple(
+        ProstheticHead(
+            name=size.name,
+            base_diameter_mm=rounded(size.base_diameter_mm),
+            height_mm=size.height_mm,
+            radius_mm=rounded(size.radius_mm),
+            mismatch_mm=rounded(mismatch),
+            overhang_mm=rounded((size.base_diameter_mm - cut.short_diameter_mm) / 2),
+        )
+        for mismatch, size in sorted(scored, key=lambda pair: pair[0])[:RANKED]
+    )
+
+
+def _size(row: Row) -> Size:
+    height = row.number("height_mm")
+    base, curvature, radius = (row.optional_number(column) for column in WIDTHS)
+    if base is None:
+        if (radius := curvature / 2 if curvature else radius) is None:
+            raise InputError(
+                f"{row.place} gives no width. Makers mean different things by diameter, so name "
+                f"that column one of: {', '.join(WIDTHS)}."
+            )
+        base = 2 * max(height * (2 * radius - height), 0) ** 0.5
+    if not (20 <= base <= 80 and 5 <= height <= 40):
+        raise InputError(
+            f"{row.place}: a base of {base:g} and a height of {height:g} make no humeral head. "
+            "Give millimetres."
+        )
+    return Size(row.text("name") or f"{base:.0f} × {height:g}", base, height)

@@ -1,0 +1,53 @@
+"""90% bounds on the error that imaging adds, from what is known of each case."""
+
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, ValidationError
+
+from osteoplan.errors import InputError
+from osteoplan.geometry.arrays import Array
+from osteoplan.plan.base import Frozen
+
+Weights = tuple[NonNegativeFloat, ...]
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """What makes a case less certain. Each adds to the variance in proportion to its square."""
+
+    slice_mm: float
+    surface_mm: float  # the refiner's estimate of its own error
+    spurs: float  # the share of the atlas that lies under osteophytes
+    unseen: float  # the share of the atlas that is out of view
+    short_shaft: float  # the share of the usual shaft that is out of view
+
+    def terms(self) -> Array:
+        """A constant and the squares."""
+        return np.array([1.0, *astuple(self)]) ** 2
+
+
+class ErrorModel(Frozen):
+    """The content of `uncertainty.json`: each bound is the root of its weights times the terms."""
+
+    version: Literal[1] = 1
+    center_mm: Weights
+    normal_deg: Weights
+    inclination_deg: Weights
+    retroversion_deg: Weights
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read a calibration."""
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            raise InputError(
+                f"{path} is no calibration of this release. Train it again."
+            ) from error
+
+    def bound(self, quantity: str, doubts: Doubts) -> float:
+        """The 90% bound on one of this model's fields."""
+        return float(np.sqrt(doubts.terms() @ getattr(self, quantity)))

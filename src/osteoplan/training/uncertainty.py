@@ -1,0 +1,35 @@
+"""Calibrate the shoulder's 90% bounds on cases whose errors are known."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.optimize import nnls
+
+from osteoplan.errors import InputError
+from osteoplan.shoulder.uncertainty import Doubts, ErrorModel
+
+MIN_CASES = 10
+# Every bound keeps a floor and grows with slice thickness, whatever a small sample suggests.
+LEAST_SHARES = np.array([0.1, 0.15, 0, 0, 0, 0])
+
+
+def calibrate(cases: Sequence[tuple[Doubts, Mapping[str, float]]]) -> ErrorModel:
+    """Fit each error's variance to the doubts, then scale it to cover nine cases in ten."""
+    weights = {}
+    for name in ErrorModel.model_fields.keys() - {"version"}:
+        known = [(doubts.terms(), errors[name] ** 2) for doubts, errors in cases if name in errors]
+        if len(known) < MIN_CASES:
+            raise InputError(
+                f"Only {len(known)} scans gave {name}; {MIN_CASES} are needed. Raise --count."
+            )
+        terms, squares = (np.array(column) for column in zip(*known, strict=True))
+        least = LEAST_SHARES * squares.mean() / np.maximum(terms.mean(axis=0), 1e-9)
+        fitted, variance = least, np.full(len(squares), squares.mean())
+        for _ in range(5):  # a squared error scatters in proportion to its variance
+            rest = (np.minimum(squares, 9 * variance) - terms @ least) / variance
+            fitted = least + nnls(terms / variance[:, None], rest)[0]
+            variance = terms @ fitted
+        level = min(0.9 * (len(squares) + 1) / len(squares), 1)
+        scaled = fitted * np.quantile(squares / variance, level, method="higher")
+        weights[name] = tuple(scaled.round(5).tolist())
+    return ErrorModel.model_validate(weights)

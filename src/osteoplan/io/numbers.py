@@ -14,7 +14,7 @@ _MAX_LENGTH = 64
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that a table's numbers prove, or None if they prove neither or both."""
-    marks = set()
+    marks: set[str] = set()
     for cell in cells:
         text = cell[:_MAX_LENGTH].translate(_TIDY)
         if grouped := _GROUPED.fullmatch(text):

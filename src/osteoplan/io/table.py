@@ -11,6 +11,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -89,11 +90,12 @@ class TableFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.content = read_bytes(path)
-        self._sheets = _read_sheets(path) if path.suffix.lower() in SPREADSHEETS else None
+        self.is_workbook = path.suffix.lower() in SPREADSHEETS
+        self._sheets = _read_sheets(path) if self.is_workbook else []
 
     def readings(self) -> Iterator[Lines]:
         """Each sheet of a workbook, or the text as split by each usual separator."""
-        if self._sheets is not None:
+        if self.is_workbook:
             yield from (enumerate(sheet, 1) for sheet in self._sheets)
         else:
             text = decode(self.content)
@@ -101,8 +103,9 @@ class TableFile:
 
     def find(self, required: Columns, optional: Columns | None = None) -> list[Row] | None:
         """The rows under a header with the `required` columns, or None if there is none."""
-        columns = {**required, **(optional or {})}
-        names = {_key(title): name for name in columns for title in (name, *columns[name])}
+        columns = {**(optional or {}), **required}
+        names = {_key(name): name for name in columns}
+        names |= {_key(title): name for name in columns for title in columns[name]}
         tables = []
         for reading in self.readings():
             lines = iter(reading)
@@ -111,7 +114,7 @@ class TableFile:
                 if set(required) <= set(header):
                     tables.append(self._rows(cells, header, lines))
                     break
-            if tables and self._sheets is None:
+            if tables and not self.is_workbook:
                 break
         if len(tables) > 1:
             raise InputError(f"{self.path.name} has this table on several sheets. Keep one.")
@@ -151,6 +154,7 @@ class TableFile:
         return [Row(place, named, spelled, decimal) for place, named in found]
 
 
+@lru_cache(maxsize=4096)
 def _key(title: str) -> str:
     return re.sub(r"\(.*?\)|\[.*?\]|[^a-z0-9]", "", title[:200].lower())
 

@@ -1,0 +1,36 @@
+"""The names of levels and corners, and the ways in which people spell them."""
+
+import re
+
+LEVELS = (
+    *(f"C{n}" for n in range(1, 8)),
+    *(f"T{n}" for n in range(1, 14)),
+    *(f"L{n}" for n in range(1, 7)),
+)
+SACRUM = "S1"
+CORNERS = ("TL", "TR", "BL", "BR")
+
+_ENDPLATES = {"T": ("t", "u", "top", "upper", "superior"), "B": ("b", "l", "bottom", "lower")}
+_SIDES = {"L": ("l", "left"), "R": ("r", "right")}
+CORNER_SPELLINGS = {
+    endplate + side: [a + b for a in _ENDPLATES[endplate] for b in _SIDES[side]]
+    for endplate in _ENDPLATES
+    for side in _SIDES
+}
+_CORNER_OF = {word: corner for corner, words in CORNER_SPELLINGS.items() for word in words}
+_LEVEL = re.compile(r"(?<![a-z])(c|th|t|d|l|s)[\s_.-]?0?(\d{1,2})(?!\d)", re.IGNORECASE)
+
+
+def level_name(text: str) -> str | None:
+    """The level that a label such as `Th 5` or `L2_TL` names, if it names one."""
+    if text.lower() == "sacrum":
+        return SACRUM
+    if not (found := _LEVEL.search(text)):
+        return None
+    name = found[1][0].upper().replace("D", "T") + found[2]
+    return name if name in LEVELS or name == SACRUM else None
+
+
+def corner_name(text: str) -> str | None:
+    """The corner that a label such as `top left` or `L2_TL` names, if it names one."""
+    return _CORNER_OF.get(re.sub(r"[^a-z]", "", _LEVEL.sub("", text).lower()))

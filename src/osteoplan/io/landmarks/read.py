@@ -1,0 +1,87 @@
+"""The choice of reader for a landmark file."""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from osteoplan.errors import InputError
+from osteoplan.io.landmarks import bare, labelme, slicer, tables
+from osteoplan.io.landmarks.marks import Landmarks
+from osteoplan.io.table import TableFile, decode
+from osteoplan.plan.base import Source
+
+MAX_MARKINGS = 50
+_PICTURES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm", ".dicom"}
+_MAX_FRACTION = 1.5  # corners may lie a little outside the picture
+
+
+def read_landmarks(
+    path: Path, image_size: tuple[float, float] | None = None
+) -> tuple[Landmarks, ...]:
+    """Read every marking of the one film that a file describes; most files hold one.
+
+    Args:
+        path: A table, spreadsheet, MATLAB, LabelMe or 3D Slicer file.
+        image_size: The film's width and height, for coordinates that are fractions of them.
+
+    Raises:
+        InputError: If the file is in no known layout, or is ambiguous.
+    """
+    if path.suffix.lower() in _PICTURES:
+        raise InputError(
+            f"{path.name} is a picture, and vertebrae are not found on pictures. Mark their "
+            "corners, and give a table with the columns level, corner, x, y."
+        )
+    file = TableFile(path)
+    markings = _parse(file)
+    if len(markings) > MAX_MARKINGS:
+        raise InputError(f"{path.name} holds over {MAX_MARKINGS} markings. Keep fewer repeats.")
+    source = Source(sha256=hashlib.sha256(file.content).hexdigest())
+    return tuple(replace(_restore(m, image_size, path.name), source=source) for m in markings)
+
+
+def _parse(file: TableFile) -> list[Landmarks]:
+    name, suffix = file.path.name, file.path.suffix.lower()
+    if suffix == ".mat":
+        return [bare.read_matlab(file.content, name)]
+    if suffix == ".fcsv":
+        return [slicer.film_landmarks(slicer.markups_from_fcsv(decode(file.content), name), name)]
+    if suffix == ".json":
+        return [_parse_json(decode(file.content), name)]
+    if headed := tables.read_headed(file):
+        return headed
+    if numbers := bare.read_bare(file):
+        return [numbers]
+    raise InputError(
+        f"{name} is not a landmark table. Give it a header row with the columns "
+        "level, corner, x, y."
+    )
+
+
+def _parse_json(text: str, name: str) -> Landmarks:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error}). Save it again.") from error
+    if isinstance(document, dict) and "markups" in document:
+        return slicer.film_landmarks(slicer.markups_from_json(document, name), name)
+    if isinstance(document, dict) and "shapes" in document:
+        return labelme.read_labelme(document, name)
+    raise InputError(f"{name} holds no landmarks. Give a JSON file from LabelMe or 3D Slicer.")
+
+
+def _restore(landmarks: Landmarks, size: tuple[float, float] | None, name: str) -> Landmarks:
+    """Turn fractions of the image into pixels, without which every angle would be wrong."""
+    points = landmarks.points
+    if not points.size or not np.abs(points).max() <= _MAX_FRACTION:
+        return landmarks
+    if size is None or not all(0 < side < np.inf for side in size):
+        raise InputError(
+            f"The coordinates in {name} are fractions of the image, which distort angles. Give "
+            "its size with --image-size WIDTH HEIGHT (1 1 if both axes have the same unit)."
+        )
+    sacrum = None if landmarks.sacrum is None else landmarks.sacrum * size
+    return replace(landmarks, points=points * size, sacrum=sacrum)

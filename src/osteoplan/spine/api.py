@@ -1,0 +1,195 @@
+"""`plan_spine`: from landmarks to curves, bends and type."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from osteoplan.errors import InputError
+from osteoplan.io.landmarks import Landmarks
+from osteoplan.plan.spine import (
+    SIDES,
+    Bend,
+    BySide,
+    Kyphosis,
+    Shape,
+    Side,
+    SpinePlan,
+    Treatment,
+    View,
+)
+from osteoplan.plan.spine_paper import Number
+from osteoplan.spine import describe
+from osteoplan.spine.balance import balance
+from osteoplan.spine.centreline import whole_chain
+from osteoplan.spine.curves import Curve, chosen_curves, find_curves
+from osteoplan.spine.films import Film, FilmInput, load_bends, load_film, markings_of
+from osteoplan.spine.lenke import classify, structural_draws
+from osteoplan.spine.levels import POSITION, canonical
+from osteoplan.spine.measured import Measurement
+from osteoplan.spine.model import load_model
+from osteoplan.spine.predict import Prediction
+from osteoplan.spine.reconstruct import REQUIRED_ERROR, reconstruct
+
+IMAGE_SIDES = (
+    "Left and right are the image's, not the patient's. To name the patient's, give --view front "
+    "(the patient's left is on the image's right) or --view back."
+)
+
+
+def plan_spine(
+    source: FilmInput,
+    *,
+    left: FilmInput | None = None,
+    right: FilmInput | None = None,
+    view: View | None = None,
+    pixel_mm: float | tuple[float, float] | None = None,
+    image_size: tuple[float, float] | None = None,
+    top_level: str | None = None,
+    end_vertebrae: Sequence[tuple[str, str]] | None = None,
+    treated: Treatment | None = None,
+    kyphosis: Kyphosis | None = None,
+    required_error: tuple[float, float] = REQUIRED_ERROR,
+    case_id: str | None = None,
+    models: str | PathLike[str] | None = None,
+) -> SpinePlan:
+    """Measure the curves of a standing spine, and predict or measure its side-bends.
+
+    Args:
+        source: The standing film: a landmark file, an (N, 4, 2) array of corners, `Landmarks`,
+            or several `Landmarks` that are repeated markings.
+        left: The film of the bend to the left, in any of those forms.
+        right: The film of the bend to the right.
+        view: "front" if the patient's left is on the image's right, "back" if not. Without it,
+            left and right are the image's.
+        pixel_mm: The size of a pixel, or its width and height.
+        image_size: Width and height, for a standing file that holds fractions of them.
+        top_level: The highest vertebra's name, from which all levels are then counted.
+        end_vertebrae: Upper and lower end vertebrae of the curves, in place of those found.
+        treated: An operated or braced spine gets its angles, but no bend and no type.
+        kyphosis: Angles from a lateral film, for the full Lenke type.
+        required_error: The errors of curve (mm, or percent without a scale) and of angle
+            (degrees) for which a reconstruction states its tolerance.
+        case_id: Text that heads the plan.
+        models: A folder with a site's own bending model.
+
+    Raises:
+        InputError: If an input cannot be read, or is ambiguous.
+        Refusal: If it was read but cannot be trusted.
+    """
+    if view not in (None, "front", "back") or treated not in (None, "operated", "braced"):
+        raise InputError('The view is "front" or "back"; a treatment is "operated" or "braced".')
+    if not all(0 < error < np.inf for error in required_error):
+        raise InputError(f"Required errors must be positive, not {required_error}.")
+    pixel = None if pixel_mm is None else np.broadcast_to(pixel_mm, 2).tolist()
+    markings = markings_of(source, image_size)
+    view = view or markings[0].view
+    standing = load_film(markings, view, pixel, top_level)
+    spine, chain = standing.spine, whole_chain(standing.spine)
+    curves = find_curves(spine) if end_vertebrae is None else chosen_curves(spine, end_vertebrae)
+    notes = [*spine.notes, *([] if view else [IMAGE_SIDES])]
+
+    films: dict[Side, Film] = {}
+    bends = shapes = mobility = basis = lenke = None
+    structural = []
+    if treated:
+        notes.append(f"The spine is {treated}, so no bend is predicted or read, and no type given.")
+    else:
+        given = {s: film for s, film in zip(SIDES, (left, right), strict=True) if film is not None}
+        films = load_bends(spine, given, view, pixel, notes, _shift(markings[0], top_level))
+        model = load_model(None if models is None else Path(models))
+        bends = describe.Bends(
+            {side: Prediction(spine, chain, model, side) for side in SIDES},
+            {side: Measurement(spine, film.spine) for side, film in films.items()},
+        )
+        shapes = BySide[Bend](**{s: _bend(bends, s, films, curves, required_error) for s in SIDES})
+        mobility = BySide[Number](**{side: shapes[side].shape.mobility_deg for side in SIDES})
+        basis = describe.basis(model, curves)
+        notes += [*_unmeasured(bends, curves), basis.statement]
+        if curves:
+            structural = structural_draws(
+                curves, [bends.corrected_deg(c) for c in curves], kyphosis
+            )
+            shown = [s for s in films if all(bends.measured_deg(c, s) is not None for c in curves)]
+            lenke = classify(spine, curves, structural, kyphosis, shown)
+    if not curves:
+        notes.append("No curve reaches 10°, so there is no type and no stable vertebra.")
+
+    alignment = balance(spine, curves, notes)
+    scale = spine.mm_per_unit
+    sacrum = spine.sacrum if spine.sacrum is None or not spine.mirrored else spine.sacrum[::-1]
+    all_films = {"standing": standing, **{str(side): film for side, film in films.items()}}
+    return SpinePlan(
+        case_id=case_id,
+        source=standing.source,
+        notes=tuple(notes),
+        sides="patient" if view else "image",
+        view=view,
+        pixel_mm=None if scale is None else (scale, scale * abs(spine.axes[1])),
+        image_axes=spine.axes,
+        treated=treated,
+        kyphosis=kyphosis,
+        vertebrae=describe.vertebrae(spine),
+        sacrum=None if sacrum is None else tuple(describe.points(spine, sacrum)),
+        curves=describe.curves(spine, chain, curves, bends, structural),
+        mobility_deg=mobility,
+        balance=alignment,
+        lenke=lenke,
+        basis=basis,
+        bends=shapes,
+        reliability={
+            name: film.reliability for name, film in all_films.items() if film.reliability
+        },
+    )
+
+
+def landmarks_of(plan: SpinePlan, shape: Shape | None = None) -> Landmarks:
+    """The plan's standing landmarks, or those of one of its shapes, to edit and plan again."""
+    marked = [vertebra for vertebra in (shape or plan).vertebrae if not vertebra.bridged]
+    has_corners = marked[0].corners is not None
+    return Landmarks(
+        np.array([v.corners if has_corners else v.midpoint for v in marked]),
+        tuple(vertebra.level for vertebra in marked),
+        tilts_deg=None if has_corners else np.array([vertebra.tilt_deg for vertebra in marked]),
+        sacrum=None if shape or plan.sacrum is None else np.array(plan.sacrum),
+        pixel_mm=plan.pixel_mm,
+        x_sign=1 if plan.image_axes[0] > 0 else -1,
+        source=None if shape else plan.source,
+    )
+
+
+def _shift(standing: Landmarks, top_level: str | None) -> int:
+    """By how many levels `top_level` moves the names that the standing film came with."""
+    if top_level is None or standing.levels is None:
+        return 0
+    given, wanted = canonical(standing.levels), canonical([top_level])[0]
+    return int(POSITION[wanted] - min(POSITION[level] for level in given))
+
+
+def _bend(
+    bends: describe.Bends,
+    side: Side,
+    films: dict[Side, Film],
+    curves: Sequence[Curve],
+    required_error: tuple[float, float],
+) -> Bend:
+    predicted = describe.predicted_shape(bends.predicted[side])
+    if side not in films:
+        return Bend(predicted=predicted)
+    return Bend(
+        predicted=predicted,
+        measured=describe.measured_shape(bends.measured[side], side),
+        source=films[side].source,
+        reconstruction=reconstruct(bends.measured[side], side, curves, required_error),
+    )
+
+
+def _unmeasured(bends: describe.Bends, curves: Sequence[Curve]) -> list[str]:
+    return [
+        f"The {side} bending film lacks an end vertebra of {films.standing.levels[curve.upper]}-"
+        f"{films.standing.levels[curve.lower]}, so that angle is predicted."
+        for side, films in bends.measured.items()
+        for curve in curves
+        if films.angle_deg(curve) is None
+    ]

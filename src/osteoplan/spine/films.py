@@ -1,0 +1,100 @@
+"""One film of a case, from whatever the caller has to its checked spine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from osteoplan.errors import InputError, Refusal
+from osteoplan.geometry.arrays import Array
+from osteoplan.io.digest import arrays_sha256
+from osteoplan.io.landmarks import Landmarks, read_landmarks
+from osteoplan.plan.base import Source
+from osteoplan.plan.spine import Side, View
+from osteoplan.plan.spine_paper import Reliability
+from osteoplan.spine.levels import shifted
+from osteoplan.spine.measured import match_bends
+from osteoplan.spine.prepare import prepare
+from osteoplan.spine.reliability import mean_marking, reliability
+from osteoplan.spine.vertebrae import Spine
+
+FilmInput = str | PathLike[str] | Landmarks | Sequence[Landmarks] | Array
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    """A checked spine, with right as the patient's if there is a view."""
+
+    spine: Spine
+    source: Source
+    reliability: Reliability | None
+
+
+def markings_of(film: FilmInput, image_size: tuple[float, float] | None = None) -> list[Landmarks]:
+    """The markings of a file, an array of corners, or landmarks that were read already."""
+    if isinstance(film, str | PathLike):
+        return list(read_landmarks(Path(film), image_size))
+    if isinstance(film, np.ndarray):
+        return [Landmarks(film, named_corners=film.ndim == 3)]
+    markings = [film] if isinstance(film, Landmarks) else list(film)
+    if not markings or not all(isinstance(marking, Landmarks) for marking in markings):
+        raise InputError("Give a spine as a path, an (N, 4, 2) array of corners, or Landmarks.")
+    return markings
+
+
+def load_film(
+    markings: Sequence[Landmarks],
+    view: View | None,
+    pixel_mm: tuple[float, float] | None = None,
+    top_level: str | None = None,
+) -> Film:
+    """Check each marking, take their mean, and turn it so that right is the patient's."""
+    spines = [prepare(replace(m, pixel_mm=pixel_mm or m.pixel_mm), top_level) for m in markings]
+    spine, agreement = spines[0], None
+    if len(spines) > 1:
+        spine = mean_marking(spines)
+        agreement = reliability(spines, [marking.observer for marking in markings])
+    source = markings[0].source or Source(sha256=arrays_sha256(spine.corners))
+    return Film(spine.mirror() if view == "front" else spine, source, agreement)
+
+
+def load_bends(
+    standing: Spine,
+    inputs: dict[Side, FilmInput],
+    view: View | None,
+    pixel_mm: tuple[float, float] | None,
+    notes: list[str],
+    shift: int = 0,
+) -> dict[Side, Film]:
+    """The bending films, by the side of the plan toward which each bends. Appends to `notes`.
+
+    `shift` is the number of levels by which the standing film's names were moved down.
+    """
+    films: dict[Side, Film] = {}
+    for side, given in inputs.items():
+        markings = markings_of(given)
+        try:
+            film = load_film(markings, markings[0].view or view, pixel_mm)
+            top = _top_level(film.spine, standing, markings[0].levels is not None, shift)
+            if top != film.spine.levels[0]:
+                film = load_film(markings, markings[0].view or view, pixel_mm, top)
+        except Refusal as error:
+            raise Refusal(f"On the {side} bending film: {error}") from error
+        notes += [f"On the {side} bending film: {note}" for note in film.spine.notes]
+        films[side] = film
+    matched = match_bends(standing, {side: film.spine for side, film in films.items()}, view, notes)
+    return {side: films[given] for side, given in matched.items()}
+
+
+def _top_level(bent: Spine, standing: Spine, is_named: bool, shift: int) -> str:
+    """The name of a bending film's highest vertebra that agrees with the standing film."""
+    if is_named:
+        return shifted(bent.levels[0], shift)
+    if len(bent.levels) != len(standing.levels):
+        raise Refusal(
+            f"It has {len(bent.levels)} unnamed vertebrae and the standing film has "
+            f"{len(standing.levels)}. Mark the same vertebrae on each, or name the levels."
+        )
+    return standing.levels[0]

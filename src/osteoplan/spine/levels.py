@@ -1,0 +1,57 @@
+"""Where each level lies along the spine, and how unnamed vertebrae are counted."""
+
+from collections.abc import Sequence
+
+from osteoplan.errors import InputError
+from osteoplan.io.landmarks.names import LEVELS, level_name
+from osteoplan.plan.spine import Region
+
+USUAL = tuple(level for level in LEVELS if level != "T13")
+POSITION = {level: float(i - USUAL.index("C7")) for i, level in enumerate(USUAL)} | {"T13": 12.5}
+
+
+def canonical(names: Sequence[str]) -> list[str]:
+    """The usual spelling of distinct level names."""
+    levels = [name if name in POSITION else level_name(name) or "" for name in names]
+    for name, level in zip(names, levels, strict=True):
+        if level not in POSITION or levels.count(level) > 1:
+            raise InputError(f"The level {name!r} is unknown or repeated. Use C1 to L6, once each.")
+    return levels
+
+
+def counted_from(top: str, count: int) -> list[str]:
+    """`count` successive levels, from `top` down."""
+    (level,) = canonical([top])
+    levels = [level, *(name for name in USUAL if POSITION[name] > POSITION[level])][:count]
+    if len(levels) < count:
+        raise InputError(f"{count} vertebrae from {level} would pass L6. Name a higher top level.")
+    return levels
+
+
+def likely_top(count: int, has_sacrum: bool) -> str:
+    """The likeliest top level of `count` unnamed vertebrae: the one that puts L5 last."""
+    if count == 15 and not has_sacrum:
+        return "T2"  # the paper's T2 to L4
+    if count == 16:
+        return "T1"  # L5 is hidden in the pelvis, or there are four lumbar vertebrae
+    return USUAL[max(USUAL.index("L5") + 1 - count, 0)]
+
+
+def between(upper: str, lower: str) -> list[str]:
+    """The levels that lie strictly between two others."""
+    return [level for level in USUAL if POSITION[upper] < POSITION[level] < POSITION[lower]]
+
+
+def region_of(apex: str) -> Region:
+    """Lenke's region of a curve with this apex."""
+    if POSITION[apex] < POSITION["T6"]:
+        return "proximal_thoracic"
+    return "main_thoracic" if POSITION[apex] < POSITION["T12"] else "thoracolumbar_lumbar"
+
+
+def shifted(level: str, steps: int) -> str:
+    """The level that lies `steps` lower."""
+    index = USUAL.index("C7") + int(POSITION[level]) + steps
+    if not 0 <= index < len(USUAL):
+        raise InputError(f"No level lies {steps} below {level}. Name another top level.")
+    return USUAL[index]

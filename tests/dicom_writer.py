@@ -15,65 +15,24 @@ import nrrd
 import numpy as np
 import pydicom
 from pydicom import Dataset, uid
-from pydicom.dataset import FileMetaDataset
 from pydicom.fileset import FileSet
 from scipy import ndimage
 
+from osteoplan.benchmark.dicom import ct_slices, decimals
 from osteoplan.geometry.arrays import affine, unit
 from osteoplan.geometry.volume import Volume
 
-STUDY, FRAME = "1.2.826.0.1.3680043.8.498.1", "1.2.826.0.1.3680043.8.498.2"
-
-
-def decimals(values):
-    return [f"{value:.6f}" for value in values]
+IDENTITY = {
+    "PatientName": "Phantom^Secret",
+    "PatientID": "SECRET-1",
+    "StudyID": "1",
+    "StudyDate": "20200101",
+    "StudyTime": "120000",
+}
 
 
 def slices(volume, number=2, **tags):
-    """One data set for each last index, stored unsigned with an intercept, as most makers do."""
-    series, (across, down, step) = uid.generate_uid(), volume.voxel_to_world[:3, :3].T
-    stored = (np.rint(volume.values).clip(-1024, 3071) + 1024).astype("<u2")
-    datasets = []
-    for k in range(stored.shape[2]):
-        ds = Dataset()
-        ds.file_meta = FileMetaDataset()
-        ds.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-        ds.update(
-            {
-                "SOPClassUID": uid.CTImageStorage,
-                "SOPInstanceUID": uid.generate_uid(),
-                "ImageType": ["ORIGINAL", "PRIMARY", "AXIAL"],
-                "Modality": "CT",
-                "PatientName": "Phantom^Secret",
-                "PatientID": "SECRET-1",
-                "StudyInstanceUID": STUDY,
-                "StudyID": "1",
-                "StudyDate": "20200101",
-                "StudyTime": "120000",
-                "SeriesInstanceUID": series,
-                "SeriesNumber": number,
-                "InstanceNumber": k + 1,
-                "FrameOfReferenceUID": FRAME,
-                "ImagePositionPatient": decimals(volume.voxel_to_world[:3, 3] + k * step),
-                "ImageOrientationPatient": decimals([*unit(across), *unit(down)]),
-                "PixelSpacing": decimals(volume.spacing_mm[[1, 0]]),
-                "SliceThickness": f"{abs(step @ unit(np.cross(across, down))):.4f}",
-                "Rows": stored.shape[1],
-                "Columns": stored.shape[0],
-                "SamplesPerPixel": 1,
-                "PhotometricInterpretation": "MONOCHROME2",
-                "BitsAllocated": 16,
-                "BitsStored": 16,
-                "HighBit": 15,
-                "PixelRepresentation": 0,
-                "RescaleSlope": 1,
-                "RescaleIntercept": -1024,
-                "PixelData": stored[:, :, k].T.tobytes(),
-            }
-            | tags
-        )
-        datasets.append(ds)
-    return datasets
+    return list(ct_slices(volume, **IDENTITY | {"SeriesNumber": number} | tags))
 
 
 def save(datasets, folder):

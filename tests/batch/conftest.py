@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from osteoplan.benchmark.inputs import write_spines
+from osteoplan.benchmark.spines import write_spines
 
 # Loaded by every Python process that a test starts: opening one input is slow, and another fatal.
 FAULTS = """

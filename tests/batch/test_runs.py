@@ -13,7 +13,8 @@ import pytest
 
 from osteoplan import plan_spine
 from osteoplan.batch.run import run_batch
-from osteoplan.benchmark.inputs import write_spines
+from osteoplan.benchmark.inputs import MAKERS
+from osteoplan.benchmark.spines import write_spines
 from osteoplan.cli import main
 from osteoplan.weights import BUNDLED
 
@@ -90,6 +91,18 @@ def test_a_rerun_redoes_only_what_changed(tables, tmp_path):
     tables[0].write_text("spoilt")
     assert statuses(view="back", models=models) == ["failed", "done", "done"]
     assert len(plans(out)) == 2
+
+
+def test_shoulders_get_their_own_options_from_a_table(tmp_path):
+    MAKERS["humerus.stl"](tmp_path / "bone.stl")
+    (tmp_path / "cases.csv").write_text(
+        "input,name,depth,side\nbone.stl,native\nbone.stl,shallow,12\nbone.stl,wrong,,left\n"
+    )
+    run_batch("shoulder", [tmp_path / "cases.csv"], tmp_path / "out")
+    native, shallow, wrong = summary(tmp_path / "out")
+    assert float(shallow["right_cut_depth_mm"]) == 12 < float(native["right_cut_depth_mm"])
+    assert wrong["status"] == "failed" and "right humerus" in wrong["message"]
+    assert (tmp_path / "out" / "native" / "report.html").exists()
 
 
 def test_a_crash_costs_only_its_case(tables, tmp_path, faulty_env):

@@ -37,6 +37,17 @@ def test_each_format_gives_a_welded_surface(name, options, tmp_path):
     assert (bone.frame, bone.mm_per_unit, bone.notes) == ("mesh", 1, ())
 
 
+def test_colours_quads_and_comments_in_any_encoding(tmp_path):
+    coloured = rod()
+    coloured.visual.vertex_colors = (200, 10, 10, 255)
+    coloured.export(tmp_path / "a.ply", vertex_normal=True)
+    assert volume_mm3(read_3d(tmp_path / "a.ply").mesh) == pytest.approx(rod().volume, rel=1e-4)
+    corners = "".join(f"v {x} {y} {z}\n" for x in (0, 30) for y in (0, 40) for z in (0, 90))
+    quads = "f 1 2 4 3\nf 5 7 8 6\nf 1 5 6 2\nf 3 4 8 7\nf 1 3 7 5\nf 2 6 8 4\n"
+    (tmp_path / "a.obj").write_text(f"# Müller\n{corners}{quads}", encoding="latin-1")
+    assert volume_mm3(read_3d(tmp_path / "a.obj").mesh) == pytest.approx(30 * 40 * 90)
+
+
 @pytest.mark.parametrize("flipped", [0.5, 1.0])
 @pytest.mark.parametrize("open_ended", [False, True])
 def test_winding_comes_out_outward(flipped, open_ended):

@@ -10,12 +10,15 @@ from typing import Any, Literal
 
 from osteoplan.batch.folders import inputs_in
 from osteoplan.errors import InputError
-from osteoplan.io.table import SPREADSHEETS, Row, TableFile, read_table
+from osteoplan.io.table import SPREADSHEETS, Columns, Row, TableFile, read_table
 from osteoplan.outputs import case_name
 
 Job = Literal["shoulder", "spine"]
 
 INPUT = {"input": ["path", "file", "source", "scan", "standing"]}
+CUT = ("inclination", "retroversion", "turn", "depth")
+IMAGE_SIZE = ("image_width", "image_height")
+KYPHOSIS = ("kyphosis_t2_t5", "kyphosis_t5_t12", "kyphosis_t10_l2")
 # The further columns of a table of cases, and what each holds: a path, a number, text or a choice.
 COMMON: dict[str, Any] = {"name": str, "case_id": str}
 COLUMNS: dict[Job, dict[str, Any]] = {
@@ -23,6 +26,8 @@ COLUMNS: dict[Job, dict[str, Any]] = {
         "side": ("left", "right"),
         "series": str,
         "unit": ("mm", "cm", "m", "in"),
+        **dict.fromkeys(CUT, float),
+        "heads": Path,
     },
     "spine": {
         "left": Path,
@@ -31,14 +36,24 @@ COLUMNS: dict[Job, dict[str, Any]] = {
         "pixel_mm": float,
         "top_level": str,
         "treated": ("operated", "braced"),
+        **dict.fromkeys([*IMAGE_SIZE, *KYPHOSIS], float),
     },
 }
 OTHER_TITLES = {
     "case_id": ["case", "id"],
-    "left": ["left bend", "left bending", "bend left"],
-    "right": ["right bend", "right bending", "bend right"],
+    "depth": ["depth mm"],
+    **{name: [f"{name} deg"] for name in (*CUT[:3], *KYPHOSIS)},
+    **{
+        side: [t for w in ("bend", "bending", "film") for t in (side + w, w + side)]
+        for side in ("left", "right")
+    },
 }
-LANDMARK_COLUMNS = {"corner": [], "x": [], "y": [], "level": []}  # these make a table an input
+LANDMARK_COLUMNS: Columns = {
+    "corner": [],
+    "x": [],
+    "y": [],
+    "level": [],
+}  # these make a table an input
 MAY_LIST_CASES = re.compile("|".join(["input", *INPUT["input"], "\0"]).encode(), re.I)
 
 
@@ -80,7 +95,7 @@ def _case_rows(path: Path, job: Job) -> list[Row] | None:
         table = TableFile(path)
         # A quick look spares each of thousands of landmark files a second parse.
         if table.is_workbook or MAY_LIST_CASES.search(table.content[:8192]):
-            rows = table.find(INPUT, columns | LANDMARK_COLUMNS)
+            rows = table.find(INPUT, {**columns, **LANDMARK_COLUMNS})
             return rows if rows and not rows[0].titles.keys() & LANDMARK_COLUMNS else None
     except InputError:
         pass  # as a case of its own, it fails alone

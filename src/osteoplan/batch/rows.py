@@ -24,15 +24,17 @@ def thumbnail(plan: Json) -> str:
 def _shoulder(plan: Json) -> dict[str, Cell]:
     row: dict[str, Cell] = {}
     for shoulder in plan["shoulders"]:
-        bounds = shoulder["uncertainty"] or {}
+        bounds = shoulder["uncertainty"]
         values = {
             "diameter_mm": shoulder["plane"]["diameter_mm"],
             "head_radius_mm": shoulder["head"]["radius_mm"],
             "head_height_mm": shoulder["head"]["height_mm"],
             "inclination_deg": shoulder["inclination_deg"],
             "retroversion_deg": shoulder["retroversion_deg"],
-            "center_uncertainty_mm": bounds.get("center_mm"),
-            "normal_uncertainty_deg": bounds.get("normal_deg"),
+            "cut_depth_mm": shoulder["cut"]["depth_mm"],
+            "best_head": shoulder["prosthetic_heads"][0]["name"],
+            "center_uncertainty_mm": bounds["center_mm"],
+            "normal_uncertainty_deg": bounds["normal_deg"],
         }
         row |= {f"{shoulder['side']}_{name}": value for name, value in values.items()}
     return row
@@ -89,13 +91,12 @@ def _draw_heads(plan: Json) -> str:
     shoulders = sorted(plan["shoulders"], key=lambda shoulder: shoulder["side"] == "left")
     for n, shoulder in enumerate(shoulders):
         radius, height = shoulder["head"]["radius_mm"], shoulder["head"]["height_mm"]
-        if radius is None:
-            continue
         half = math.sqrt(max(height * (2 * radius - height), 0))
         inclination = shoulder["inclination_deg"]
         medial = -1 if shoulder["side"] == "left" else 1
         x = 80 + 76 * (n - (len(shoulders) - 1) / 2)
-        shaft = '<path class="axis" d="M-7,-32V58"/>' if inclination else ""
+        offsets = shoulder["offsets"]
+        shaft = f'<path class="axis" d="M{-offsets["medial_mm"]:.1f},-32V58"/>' if offsets else ""
         shapes.append(
             f'<g transform="translate({x:.0f} 62)"><g transform="scale({1.2 * medial} 1.2)">{shaft}'
             f'<g transform="rotate({180 - (inclination or 180):.1f})">'

@@ -46,8 +46,8 @@ def run_batch(
     """
     output = Path(output).absolute()
     options = {name: value for name, value in options.items() if value is not None}
-    if "models" in options:
-        options["models"] = Path(options["models"]).absolute()
+    for name in options.keys() & {"models", "heads"}:
+        options[name] = Path(options[name]).absolute()
     software = _software(options.get("models"))
     cases = find_cases(job, map(Path, inputs), options)
     tasks = [Task(job, case, output / case.name, report, software) for case in cases]

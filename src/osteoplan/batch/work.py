@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from osteoplan.batch.cases import Case, Job
+from osteoplan.batch.cases import CUT, IMAGE_SIZE, KYPHOSIS, Case, Job
 from osteoplan.batch.rows import Cell, figures, thumbnail
+from osteoplan.errors import InputError
 from osteoplan.io.digest import file_sha256
 from osteoplan.io.failures import explain
 from osteoplan.io.folders import walk
@@ -44,9 +45,12 @@ def run_task(task: Task) -> Outcome:
         with plan_folder(task.folder) as folder:
             stamp = _stamp(task)
             if not (kept := is_finished(folder, stamp)):
-                write_plan(folder, *_plan(task), stamp)
+                job = _shoulder if task.job == "shoulder" else _spine
+                write_plan(folder, *job(task), stamp)
         plan = json.loads((folder / PLAN).read_bytes())
-        message = " ".join(f"{r['side']}: {r['reason']}" for r in plan.get("refused", []))
+        message = " ".join(
+            f"{r['side'] or 'one side'}: {r['reason']}" for r in plan.get("refused", [])
+        )
         status: Literal["done", "kept"] = "kept" if kept else "done"
         return Outcome(task.case, status, message, figures(plan), thumbnail(plan))
     except Exception as error:  # even a bug costs only its own case
@@ -60,25 +64,40 @@ def crashed(task: Task) -> Outcome:
     return Outcome(task.case, "failed", message)
 
 
-def _plan(task: Task) -> tuple[Plan, dict[str, Any]]:
-    source, options = task.case.source, task.case.options
-    if task.job == "shoulder":
-        from osteoplan.shoulder.api import study_shoulder
+def _shoulder(task: Task) -> tuple[Plan, dict[str, Any]]:
+    from osteoplan.shoulder.api import study_shoulder
+    from osteoplan.shoulder.resect import CutRequest
 
-        study = study_shoulder(source, **options)
-        if not task.report:
-            return study.plan, {}
-        from osteoplan.report.shoulder import files
+    options = dict(task.case.options)
+    if angles := _take(options, CUT):
+        options["cut"] = CutRequest(*angles)
+    study = study_shoulder(task.case.source, **options)
+    if not task.report:
+        return study.plan, {}
+    from osteoplan.report.shoulder import files
 
-        return study.plan, files(study)
+    return study.plan, files(study)
+
+
+def _spine(task: Task) -> tuple[Plan, dict[str, Any]]:
+    from osteoplan.plan.spine import Kyphosis
+    from osteoplan.report.spine import render
     from osteoplan.spine.api import plan_spine
 
-    plan = plan_spine(source, **options)
-    if not task.report:
-        return plan, {}
-    from osteoplan.report.spine import render
+    options = dict(task.case.options)
+    if size := _take(options, IMAGE_SIZE):
+        if None in size:
+            raise InputError("An image's size needs both image_width and image_height.")
+        options["image_size"] = size
+    if angles := _take(options, KYPHOSIS):
+        options["kyphosis"] = Kyphosis(**dict(zip(Kyphosis.model_fields, angles, strict=True)))
+    plan = plan_spine(task.case.source, **options)
+    return plan, {REPORT: render(plan)} if task.report else {}
 
-    return plan, {REPORT: render(plan)}
+
+def _take(options: dict[str, Any], names: tuple[str, ...]) -> tuple[Any, ...]:
+    """Remove the options that together make one argument; nothing if none was given."""
+    return tuple(options.pop(name, None) for name in names) if options.keys() & names else ()
 
 
 def _stamp(task: Task) -> str:

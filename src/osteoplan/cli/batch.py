@@ -1,13 +1,14 @@
 """`osteoplan batch shoulder` and `osteoplan batch spine`."""
 
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter, validators
 
-from osteoplan.batch.cases import Job
+from osteoplan.batch.cases import CUT, Job
 from osteoplan.batch.run import run_batch
 from osteoplan.batch.summary import INDEX, SUMMARY
 from osteoplan.batch.work import Outcome
@@ -37,6 +38,12 @@ def shoulder(
     /,
     *,
     side: Literal["left", "right"] | None = None,
+    method: Literal["atlas"] = "atlas",
+    inclination: float | None = None,
+    retroversion: float | None = None,
+    turn: float | None = None,
+    depth: float | None = None,
+    heads: Path | None = None,
     options: BatchOptions = DEFAULTS,
 ) -> int:
     """Plan the shoulders of a whole cohort.
@@ -44,8 +51,11 @@ def shoulder(
     Args:
         inputs: Scans, masks and meshes, folders of them, or a table of cases.
         side: Measure only this shoulder.
+        method: How the plane is found.
+        inclination: As for one case; so are --retroversion, --turn, --depth and --heads.
     """
-    return _run("shoulder", inputs, options, side=side)
+    cut = dict(zip(CUT, (inclination, retroversion, turn, depth), strict=True))
+    return _run("shoulder", inputs, options, side=side, heads=heads, **cut)
 
 
 def spine(
@@ -80,11 +90,10 @@ def _run(job: Job, inputs: list[Path], options: BatchOptions, **job_options: Any
         models=options.models,
         **job_options,
     )
-    statuses = [outcome.status for outcome in outcomes]
-    done, kept, failed = map(statuses.count, ("done", "kept", "failed"))
-    say(f"{done} measured, {kept} already up to date, {failed} failed.")
+    count = Counter(outcome.status for outcome in outcomes)
+    say(f"{count['done']} measured, {count['kept']} already up to date, {count['failed']} failed.")
     say(f"Wrote {folder / SUMMARY} and {folder / INDEX}")
-    return int(failed > 0)
+    return int(count["failed"] > 0)
 
 
 class _Progress:
@@ -96,6 +105,5 @@ class _Progress:
     def __call__(self, outcome: Outcome, count: int, total: int) -> None:
         if outcome.status == "failed" or count == total or time.monotonic() > self._next_s:
             self._next_s = time.monotonic() + 1
-            tell(
-                f"[{count}/{total}] {outcome.case.name}: {outcome.status}. {outcome.message}".strip()
-            )
+            words = f"{outcome.case.name}: {outcome.status}. {outcome.message}"
+            tell(f"[{count}/{total}] {words.strip()}")

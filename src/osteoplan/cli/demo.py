@@ -7,10 +7,10 @@ from cyclopts import Parameter
 
 from osteoplan.cli.console import say, tell
 from osteoplan.outputs import REPORT, plan_folder, write_plan
+from osteoplan.phantom.example import example_scan
 from osteoplan.report import shoulder as shoulder_report
 from osteoplan.report import spine as spine_report
 from osteoplan.shoulder.api import study_shoulder
-from osteoplan.shoulder.example import example_scan
 from osteoplan.spine.api import plan_spine
 from osteoplan.spine.example import example_spine
 

@@ -102,7 +102,7 @@ def _cap(flat: Array, loops: list[list[int]]) -> Array:
             owner.append(hole)
     triangles = [np.empty((0, 3), int)]
     for polygon in rings.values():
-        index = np.concatenate(polygon)
+        index: Array = np.concatenate(polygon)
         stops = np.cumsum([len(ring) for ring in polygon], dtype=np.uint32)
         triangles.append(index[triangulate_float64(flat[index], stops)].reshape(-1, 3))
     return np.concatenate(triangles)

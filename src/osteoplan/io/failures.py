@@ -25,7 +25,9 @@ def parsing(name: str, kind: str) -> Iterator[None]:
         yield
     except (OsteoplanError, MemoryError, PermissionError, FileNotFoundError):
         raise
-    except Exception as error:  # parsers raise nearly anything on bad bytes
+    except (KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # parsers raise anything on bad bytes, even a Rust panic
         detail = str(error).partition("\n")[0][:120] or type(error).__name__
         raise InputError(
             f"{name} is damaged or is not {kind} ({detail}). Copy or export it again."

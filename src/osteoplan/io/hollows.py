@@ -6,7 +6,7 @@ from scipy import ndimage
 from osteoplan.geometry.arrays import Array, unit
 from osteoplan.geometry.cut import compact
 from osteoplan.geometry.mesh import Mesh
-from osteoplan.io.shells import face_elements, shells
+from osteoplan.io.shells import face_elements, group_means, shells
 
 STEP_MM = 1.0
 PROBE_MM = 2.5  # how far in front of a face to look for more bone
@@ -64,8 +64,7 @@ def _inward_share(centers: Array, areas: Array) -> float:
     """The share of an upright surface that faces the middle of its own level."""
     weights = np.linalg.norm(areas, axis=1) + 1e-30
     level = ((centers[:, 2] - centers[:, 2].min()) / 10).astype(int)
-    middles = np.column_stack([np.bincount(level, weights * c)[level] for c in centers.T[:2]])
-    outward = unit(centers[:, :2] - middles / np.bincount(level, weights)[level, None])
+    outward = unit(centers[:, :2] - group_means(centers[:, :2], weights, level)[level])
     facing = np.einsum("ij,ij->i", outward, areas[:, :2]) / weights
     return float(weights[facing < -0.5].sum() / weights.sum())
 

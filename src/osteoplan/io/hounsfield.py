@@ -23,10 +23,11 @@ def is_labels(values: Array) -> bool:
         part = values[slab]
         if part.dtype.kind == "f" and (part % 1).any():
             return False
-        inside += np.count_nonzero(part)
+        inside += int(np.count_nonzero(part))
         axis = int(np.argmin(np.abs(part.strides)))
         rows = np.moveaxis(part, axis, 0)
-        changes += np.count_nonzero((rows[1:] != rows[:-1]) & (rows[1:] > 0) & (rows[:-1] > 0))
+        differ = (rows[1:] != rows[:-1]) & (rows[1:] > 0) & (rows[:-1] > 0)
+        changes += int(np.count_nonzero(differ))
     return changes <= 0.2 * inside and values.min() >= 0
 
 

@@ -1,5 +1,6 @@
 """STL, PLY and OBJ files, and the unit that their coordinates are in."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ from osteoplan.errors import InputError
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.io.failures import parsing
 from osteoplan.io.limits import MAX_MESH_BYTES
+from osteoplan.io.ply import read_usual_ply
 from osteoplan.io.stl import read_binary_stl
 
+QUICK = {"stl": read_binary_stl, "ply": read_usual_ply}
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 BONE_WIDTH_MM = (20.0, 200.0)  # a factor of ten, so that at most one metric unit fits
 
@@ -22,14 +25,17 @@ def read_mesh(path: Path) -> Mesh:
             f"{MAX_MESH_BYTES / 1e6:.0f} MB. Decimate it; 50,000 triangles are plenty."
         )
     kind = path.suffix[1:].lower()
-    # The usual format is read without trimesh, whose import takes longer than all the rest.
-    if kind == "stl" and (corners := read_binary_stl(path)) is not None:
-        return Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
-    import trimesh
+    with parsing(path.name, f"a mesh in {kind.upper()} format"):
+        # The usual layouts are read without trimesh, whose import takes longer than all the rest.
+        if kind in QUICK and (mesh := QUICK[kind](path)):
+            return mesh
+        import trimesh
 
-    with parsing(path.name, f"a mesh in {kind.upper()} format"), path.open("rb") as stream:
-        mesh = trimesh.load_mesh(stream, kind, process=False, skip_materials=True)
-        return Mesh(np.asarray(mesh.vertices), np.asarray(mesh.faces))
+        content = path.read_bytes()
+        if kind != "ply":  # text, of which only comments and names go beyond ASCII
+            content = content.decode("ascii", "ignore").encode()
+        loaded = trimesh.load_mesh(io.BytesIO(content), kind, process=False, skip_materials=True)
+        return Mesh(np.asarray(loaded.vertices), np.asarray(loaded.faces))
 
 
 def unit_of(width: float, unit: str | None, name: str) -> str:

@@ -1,5 +1,6 @@
 """NIfTI images, whose own frame is RAS."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from osteoplan.io.failures import parsing
 from osteoplan.io.voxels import RAS_TO_LPS, grid_shape, no_orientation, read_voxels, rescale
 
 MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
+
+# Without a handler, logging would itself print the remarks that `read_nifti` suppresses.
+logging.getLogger("nibabel").addHandler(logging.NullHandler())
 
 
 def read_nifti(path: Path) -> Volume:

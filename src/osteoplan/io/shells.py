@@ -59,8 +59,7 @@ def outer_shell(mesh: Mesh, name: str, piece: str | None = None) -> tuple[Mesh, 
     faces = np.where(flip[:, None], mesh.faces[:, ::-1], mesh.faces)
     centers, areas = face_elements(Mesh(mesh.vertices_mm, faces))
     weights = np.linalg.norm(areas, axis=1) + 1e-30
-    middles = np.column_stack([np.bincount(shell, weights * c) for c in centers.T])
-    middles /= np.bincount(shell, weights)[:, None]
+    middles = group_means(centers, weights, shell)
     # Taken about a shell's own middle, the sign is right even where the shell is open.
     volumes = np.bincount(shell, np.einsum("ij,ij->i", centers - middles[shell], areas)) / 3
     outward = Mesh(mesh.vertices_mm, np.where(volumes[shell, None] < 0, faces[:, ::-1], faces))
@@ -88,6 +87,12 @@ def outer_shell(mesh: Mesh, name: str, piece: str | None = None) -> tuple[Mesh, 
 def face_elements(mesh: Mesh) -> tuple[Array, Array]:
     """Each face's centre, and its normal times its area."""
     return mesh.vertices_mm[mesh.faces.T].mean(axis=0), mesh.face_vectors()
+
+
+def group_means(points: Array, weights: Array, group: Array) -> Array:
+    """The weighted mean of the points in each group, for groups numbered from zero."""
+    sums = np.column_stack([np.bincount(group, weights * column) for column in points.T])
+    return sums / np.bincount(group, weights)[:, None].clip(1e-300)
 
 
 def _encloses(outer: Mesh, inner: Mesh) -> bool:

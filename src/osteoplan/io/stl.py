@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from osteoplan.geometry.arrays import Array, unit
+from osteoplan.geometry.arrays import unit
 from osteoplan.geometry.mesh import Mesh
 
 HEADER_BYTES = 80
+MAX_SPARE_BYTES = 4096  # some programs pad the end
 FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 
 
@@ -19,9 +20,12 @@ def stl_bytes(mesh: Mesh) -> bytes:
     return header + len(facets).to_bytes(4, "little") + facets.tobytes()
 
 
-def read_binary_stl(path: Path) -> Array | None:
-    """The (M, 3, 3) corners of the triangles, or `None` if the size is not a binary STL's."""
+def read_binary_stl(path: Path) -> Mesh | None:
+    """Unjoined triangles, or `None` if the file's size is not that of a binary STL."""
     with path.open("rb") as stream:
         count = int.from_bytes(stream.read(HEADER_BYTES + 4)[HEADER_BYTES:], "little")
         spare = path.stat().st_size - stream.tell() - count * FACET.itemsize
-        return np.fromfile(stream, FACET, count)["corners"] if 0 <= spare < FACET.itemsize else None
+        if not 0 <= spare <= MAX_SPARE_BYTES:
+            return None
+        corners = np.fromfile(stream, FACET, count)["corners"]
+    return Mesh(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))

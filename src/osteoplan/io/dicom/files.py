@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import Any, BinaryIO
 
 from osteoplan.errors import InputError
 from osteoplan.io.failures import parsing
@@ -25,17 +25,17 @@ class File:
     """A file on disk or in a zip."""
 
     name: str
-    open_raw: Callable[[], IO[bytes]]
+    open_raw: Callable[[], Any]
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self) -> Iterator[BinaryIO]:
         """The content. A deflated data set is inflated here, as pydicom does so without bound."""
         with parsing(self.name, "DICOM"), self.open_raw() as stream:
             head = stream.read(1024)
             stream.seek(0)
             yield self._inflate(stream) if is_dicom(head) and DEFLATED in head else stream
 
-    def _inflate(self, stream: IO[bytes]) -> IO[bytes]:
+    def _inflate(self, stream: BinaryIO) -> BinaryIO:
         meta = stream.read(144)  # ends with the length of the rest of the file meta group
         meta += stream.read(int.from_bytes(meta[-4:], "little"))
         inflater = zlib.decompressobj(-zlib.MAX_WBITS)
@@ -55,9 +55,9 @@ def list_files(path: Path) -> list[File]:
     if path.is_dir():
         paths = list(islice(walk(path), MAX_FILES + 1))
         _check_size(path, len(paths), 0)
-        return [File(str(p.relative_to(path)), partial(_open, p)) for p in paths]
+        return [File(str(p.relative_to(path)), partial(p.open, "rb")) for p in paths]
     if path.suffix.lower() != ".zip":
-        return [File(path.name, partial(_open, path))] if path.is_file() else []
+        return [File(path.name, partial(path.open, "rb"))] if path.is_file() else []
     with parsing(path.name, "a zip"):
         archive = zipfile.ZipFile(path)  # closes when the last of its files is let go
     members = [member for member in archive.infolist() if not member.is_dir()]
@@ -65,10 +65,6 @@ def list_files(path: Path) -> list[File]:
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{path.name} has a password. Unpack it, and give the folder.")
     return [File(member.filename, partial(archive.open, member)) for member in members]
-
-
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
 
 
 def _check_size(path: Path, count: int, unpacked_bytes: int) -> None:

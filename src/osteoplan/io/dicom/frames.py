@@ -76,15 +76,15 @@ class Image:
             return
         check_grid(self.file.name, self.shape)
         with parsing(self.file.name, "DICOM"):
-            shared = self.header.get(TAGS["SharedFunctionalGroupsSequence"]) or []
-            each = self.header.get(TAGS["PerFrameFunctionalGroupsSequence"]) or []
-            groups = [[own, *shared] for own in each] or [[*shared]]
+            shared = _items(self.header, "SharedFunctionalGroupsSequence")
+            each = _items(self.header, "PerFrameFunctionalGroupsSequence")
+            groups = [[own, *shared] for own in each] or [shared]
             if len(groups) == self.shape[0]:
                 yield from filter(None, (self._frame(*item) for item in enumerate(groups)))
 
     def _frame(self, index: int, groups: list[Dataset]) -> Frame | None:
         def text(macro: str, keyword: str) -> str:
-            items = (item for group in groups for item in group.get(TAGS[macro]) or [])
+            items = (item for group in groups for item in _items(group, macro))
             return next(filter(None, (_text(i, keyword) for i in items)), "") or self.text(keyword)
 
         def numbers(macro: str, keyword: str) -> list[float]:
@@ -134,6 +134,10 @@ def read_image(file: File) -> Image | None:
 
 def _is_past_header(tag: BaseTag, _vr: str | None, _length: int) -> bool:
     return int(tag) >= PIXEL_DATA or tag >> 16 in NOT_IMAGE_GROUPS
+
+
+def _items(dataset: Dataset, keyword: str) -> list[Dataset]:
+    return list(dataset[TAGS[keyword]].value) if TAGS[keyword] in dataset else []
 
 
 def _text(dataset: Dataset, keyword: str) -> str:

@@ -30,8 +30,9 @@ def decode(image: Image) -> Iterator[Array]:
             ) from error
         count, rows, columns = image.shape
         size = rows * columns * options["bits_allocated"] // 8
+        options["number_of_frames"] = 1
         for _ in range(count):
             if len(data := stream.read(size)) < size:
                 raise EOFError("its pixels are cut short")
-            yield decoder.as_array(data, **options | {"number_of_frames": 1})[0]
+            yield decoder.as_array(data, **options)[0]
         stream.read(1 << 16)  # at its end, a zip's member checks its checksum

@@ -1,0 +1,87 @@
+"""What the benchmark times."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One feature on one input, as a whole process and as a call with everything loaded."""
+
+    name: str
+    inputs: str  # file names, as `inputs.MAKERS` knows them
+    command: str  # the arguments of osteoplan; if there are none, `call` is run as a script
+    call: str = ""  # Python, after `PRELUDE`
+    against: str = ""  # the trial that its time is divided by
+    large: bool = False
+    status: int = 0
+
+
+# Each name imports its library on first use, so that a script pays only for what it needs.
+PRELUDE = """
+import pathlib, osteoplan
+
+def plain_decode(folder):
+    import numpy, pydicom
+    return numpy.stack([pydicom.dcmread(p).pixel_array for p in pathlib.Path(folder).iterdir()])
+
+def read_3d(path):
+    from osteoplan.io.read3d import read_3d
+    return read_3d(path)
+
+def shoulder_files(path):
+    from osteoplan.report.shoulder import files
+    from osteoplan.shoulder.api import study_shoulder
+    return files(study_shoulder(path))
+
+def spine_report(path):
+    from osteoplan.report.spine import render
+    return render(osteoplan.plan_spine(path))
+"""
+PEER, DECODE = "Peer on the mesh", "Plain pydicom decode, 275 slices"
+
+
+def _job(job: str, name: str, source: str, against: str = "", large: bool = False) -> Trial:
+    call = f"osteoplan.plan_{job}({source!r})"
+    return Trial(name, source, f"{job} {source} --no-report -o out", call, against, large)
+
+
+def _reported(job: str, name: str, source: str, function: str) -> Trial:
+    call = f"{function}({source!r})"
+    return Trial(f"{name}, with report", source, f"{job} {source} -o out", call, name)
+
+
+def _batch(job: str, name: str, source: str, against: str = "", large: bool = False) -> Trial:
+    return Trial(name, source, f"batch {job} {source} --no-report -o out", "", against, large)
+
+
+TRIALS = (
+    Trial("Help", "", "--help"),
+    Trial("Demo", "", "demo -o out"),
+    _job("spine", "Landmark table", "spine.csv"),
+    _reported("spine", "Landmark table", "spine.csv", "spine_report"),
+    Trial(
+        "Landmark table with both bending films",
+        "spine.csv left.csv right.csv",
+        "spine spine.csv --left left.csv --right right.csv --no-report -o out",
+        "osteoplan.plan_spine('spine.csv', left='left.csv', right='right.csv')",
+    ),
+    _batch("spine", "Batch of 1,000 tables", "spines-1000"),
+    _batch("spine", "Batch of 10,000 tables", "spines-10000", "Batch of 1,000 tables", large=True),
+    _job("shoulder", "STL mesh", "humerus.stl", PEER),
+    _reported("shoulder", "STL mesh", "humerus.stl", "shoulder_files"),
+    _job("shoulder", "PLY mesh", "humerus.ply", PEER),
+    _job("shoulder", "STL mesh, 16 times the faces", "humerus-fine.stl", "STL mesh", large=True),
+    _batch("shoulder", "Batch of 8 meshes", "humeri", "STL mesh"),
+    _job("shoulder", "Mask, 512 × 512 × 370", "mask.nii.gz"),
+    _job("shoulder", "NIfTI, one shoulder", "shoulder.nii.gz"),
+    Trial(DECODE, "dicom-275", "", "plain_decode('dicom-275')"),
+    Trial("Reading alone, 275 slices", "dicom-275", "", "read_3d('dicom-275')", DECODE),
+    _job("shoulder", "DICOM, 275 slices, both shoulders", "dicom-275", DECODE),
+    _reported("shoulder", "DICOM, 275 slices, both shoulders", "dicom-275", "shoulder_files"),
+    _job(
+        "shoulder", "DICOM, 2,750 slices", "dicom-2750", "DICOM, 275 slices, both shoulders", True
+    ),
+    Trial("Refusing an enormous header", "enormous.nii", "shoulder enormous.nii -o out", status=1),
+    Trial("Refusing an enormous zip", "enormous.zip", "shoulder enormous.zip -o out", status=1),
+    Trial("Refusing 3 million rows", "enormous.csv", "spine enormous.csv -o out", status=1),
+)

@@ -13,7 +13,7 @@ from osteoplan.spine.centreline import rms
 from osteoplan.spine.measured import Measurement
 from osteoplan.spine.model import BendingModel, load_model
 from osteoplan.spine.predict import Prediction
-from osteoplan.spine.reconstruct import mean_interval, reconstruct
+from osteoplan.spine.reconstruct import reconstruct
 from osteoplan.training.bending import MIN_PATIENTS, Evidence, fit
 
 FOLDS = 18  # up to this many patients, each is left out alone
@@ -77,15 +77,15 @@ def paper_figures(cases: Sequence[Case], strangers: bool = False) -> dict[str, f
     r2 = np.array([disc.r2 for result in results for disc in result.discs])
     fits = [fitted for result in results for fitted in (result.standing, result.bending)]
     angle_maps = [result.angle_sensitivity for result in results if result.angle_sensitivity]
-    low, high = mean_interval(r2)
+    half = 1.96 * r2.std(ddof=1) / np.sqrt(len(r2))
     figures = {
         "location_rmse_percent": np.mean([fitted.location_rmse.percent for fitted in fits]),
         "orientation_rmse_deg": np.mean([fitted.orientation_rmse_deg for fitted in fits]),
         "clusters": np.mean([len(result.hough.clusters) for result in results]),
         "share_in_disc": np.mean([result.hough.share_in_disc for result in results]),
         "mean_r2": r2.mean(),
-        "mean_r2_low": low,
-        "mean_r2_high": high,
+        "mean_r2_low": r2.mean() - half,
+        "mean_r2_high": r2.mean() + half,
         "curve_rmse_percent": _rms([result.errors.curve_rmse.percent for result in results]),
         "angle_rmse_deg": _rms([e for r in results for e in r.errors.analytic_cobb_deg]),
         "mobility_rmse_deg": _rms([result.errors.mobility_deg["whole"] for result in results]),

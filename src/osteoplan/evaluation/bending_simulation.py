@@ -40,7 +40,7 @@ def simulate_cohort(standing: Sequence[Case], size: int, seed: int) -> list[Case
         real = group[rng.integers(len(group))]
         try:
             cohort.append(load_case(real.patient, simulate_films(real, rng), "back"))
-        except Refusal:  # noise turned a nearly flat vertebra inside out
+        except Refusal:  # as a site's would be: a vertebra is misshapen, or a film bends wrongly
             if attempt - len(cohort) > size + _MAX_FAILURES:
                 raise
     return cohort

@@ -10,10 +10,10 @@ from osteoplan.errors import InputError, OsteoplanError, Refusal
 from osteoplan.io.landmarks.tables import NAMES, POINT, long_landmarks
 from osteoplan.io.table import Columns, Row, TableFile, read_table
 from osteoplan.plan.spine import SIDES, Side, View
+from osteoplan.spine.bends import SURGICAL_DEG
 from osteoplan.spine.centreline import whole_chain
 from osteoplan.spine.chain import Chain
 from osteoplan.spine.curves import Curve, find_curves
-from osteoplan.spine.describe import SURGICAL_DEG
 from osteoplan.spine.films import FilmInput, load_bends, load_film, markings_of
 from osteoplan.spine.measured import Measurement
 from osteoplan.spine.vertebrae import Spine

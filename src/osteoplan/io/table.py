@@ -19,6 +19,7 @@ from osteoplan.errors import InputError
 from osteoplan.io.numbers import decimal_mark, parse_number
 
 MAX_BYTES = 32 * 2**20
+MAX_CELLS = 2_000_000  # of a workbook
 MAX_HEADER_ROW = 100
 SPREADSHEETS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 
@@ -99,7 +100,8 @@ class TableFile:
             yield from (enumerate(sheet, 1) for sheet in self._sheets)
         else:
             text = decode(self.content)
-            yield from (self._split(text, separator) for separator in "\t;|, ")
+            used = [separator for separator in "\t;|, " if separator in text or separator == ","]
+            yield from (self._split(text, separator) for separator in used)
 
     def find(self, required: Columns, optional: Columns | None = None) -> list[Row] | None:
         """The rows under a header with the `required` columns, or None if there is none."""
@@ -139,7 +141,7 @@ class TableFile:
         for number, cells in lines:
             place = f"{self.path.name}, line {number}"
             named = {name: cells[i] for name, i in index.items() if i < len(cells)}
-            if not any(named.values()) or cells == titles or re.match(r"#(\s|$)", cells[0]):
+            if not any(named.values()) or cells == titles or cells[0][:2] in ("#", "# "):
                 continue
             if any(cells[len(titles) :]):
                 raise InputError(
@@ -175,10 +177,16 @@ def _read_sheets(path: Path) -> list[list[list[str]]]:
             with zipfile.ZipFile(path) as archive:
                 _check_size(path, sum(member.file_size for member in archive.infolist()))
         with CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
+            names = book.sheet_names
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
-        raise InputError(f"{path.name} is not a workbook ({error}). Save it again.") from error
-    return [[[_cell_text(cell) for cell in row] for row in sheet] for sheet in sheets]
+        raise InputError(
+            f"{path.name} is not a readable workbook ({error}). Save it again."
+        ) from error
+    if sum((sheet.total_height + 1) * (sheet.total_width + 1) for sheet in sheets) > MAX_CELLS:
+        raise InputError(f"{path.name} spans over {MAX_CELLS:,} cells. Save only the table.")
+    grids = (sheet.to_python(skip_empty_area=False) for sheet in sheets)
+    return [[[_cell_text(cell) for cell in row] for row in grid] for grid in grids]
 
 
 def _cell_text(cell: object) -> str:

@@ -22,15 +22,14 @@ from osteoplan.plan.spine import (
 from osteoplan.plan.spine_paper import Number
 from osteoplan.spine import describe
 from osteoplan.spine.balance import balance
+from osteoplan.spine.bends import Bends, basis
 from osteoplan.spine.centreline import whole_chain
-from osteoplan.spine.curves import Curve, chosen_curves, find_curves
+from osteoplan.spine.curves import chosen_curves, find_curves
 from osteoplan.spine.films import Film, FilmInput, load_bends, load_film, markings_of
-from osteoplan.spine.lenke import classify, structural_draws
+from osteoplan.spine.lenke import classify
 from osteoplan.spine.levels import POSITION, canonical
-from osteoplan.spine.measured import Measurement
 from osteoplan.spine.model import load_model
-from osteoplan.spine.predict import Prediction
-from osteoplan.spine.reconstruct import REQUIRED_ERROR, reconstruct
+from osteoplan.spine.reconstruct import REQUIRED_ERROR
 
 IMAGE_SIDES = (
     "Left and right are the image's, not the patient's. To name the patient's, give --view front "
@@ -89,36 +88,32 @@ def plan_spine(
     spine, chain = standing.spine, whole_chain(standing.spine)
     curves = find_curves(spine) if end_vertebrae is None else chosen_curves(spine, end_vertebrae)
     notes = [*spine.notes, *([] if view else [IMAGE_SIDES])]
+    if pixel and markings[0].pixel_mm not in (None, tuple(pixel)):
+        notes.append(
+            "The landmarks have a scale of their own, which the given pixel size replaced."
+        )
+    if not curves:
+        notes.append("No curve reaches 10°, so there is no type and no stable vertebra.")
 
     films: dict[Side, Film] = {}
-    bends = shapes = mobility = basis = lenke = None
-    structural = []
+    bends = shapes = mobility = origin = typed = None
     if treated:
         notes.append(f"The spine is {treated}, so no bend is predicted or read, and no type given.")
     else:
         given = {s: film for s, film in zip(SIDES, (left, right), strict=True) if film is not None}
         films = load_bends(spine, given, view, pixel, notes, _shift(markings[0], top_level))
         model = load_model(None if models is None else Path(models))
-        bends = describe.Bends(
-            {side: Prediction(spine, chain, model, side) for side in SIDES},
-            {side: Measurement(spine, film.spine) for side, film in films.items()},
+        bends, origin = Bends.of(spine, chain, model, films), basis(model, curves)
+        shapes = BySide[Bend](
+            **{s: describe.bend(bends, s, films.get(s), curves, required_error) for s in SIDES}
         )
-        shapes = BySide[Bend](**{s: _bend(bends, s, films, curves, required_error) for s in SIDES})
         mobility = BySide[Number](**{side: shapes[side].shape.mobility_deg for side in SIDES})
-        basis = describe.basis(model, curves)
-        notes += [*_unmeasured(bends, curves), basis.statement]
-        if curves:
-            structural = structural_draws(
-                curves, [bends.corrected_deg(c) for c in curves], kyphosis
-            )
-            shown = [s for s in films if all(bends.measured_deg(c, s) is not None for c in curves)]
-            lenke = classify(spine, curves, structural, kyphosis, shown)
-    if not curves:
-        notes.append("No curve reaches 10°, so there is no type and no stable vertebra.")
+        notes += [*bends.notes(curves), origin.statement]
+        corrected = [bends.corrected_deg(curve) for curve in curves]
+        typed = classify(spine, curves, corrected, kyphosis, bends.settled(curves), notes)
 
     alignment = balance(spine, curves, notes)
     scale = spine.mm_per_unit
-    sacrum = spine.sacrum if spine.sacrum is None or not spine.mirrored else spine.sacrum[::-1]
     all_films = {"standing": standing, **{str(side): film for side, film in films.items()}}
     return SpinePlan(
         case_id=case_id,
@@ -131,12 +126,12 @@ def plan_spine(
         treated=treated,
         kyphosis=kyphosis,
         vertebrae=describe.vertebrae(spine),
-        sacrum=None if sacrum is None else tuple(describe.points(spine, sacrum)),
-        curves=describe.curves(spine, chain, curves, bends, structural),
+        sacrum=describe.sacrum(spine),
+        curves=describe.curves(spine, chain, curves, bends, typed.structural if typed else ()),
         mobility_deg=mobility,
         balance=alignment,
-        lenke=lenke,
-        basis=basis,
+        lenke=typed.lenke if typed else None,
+        basis=origin,
         bends=shapes,
         reliability={
             name: film.reliability for name, film in all_films.items() if film.reliability
@@ -165,31 +160,3 @@ def _shift(standing: Landmarks, top_level: str | None) -> int:
         return 0
     given, wanted = canonical(standing.levels), canonical([top_level])[0]
     return int(POSITION[wanted] - min(POSITION[level] for level in given))
-
-
-def _bend(
-    bends: describe.Bends,
-    side: Side,
-    films: dict[Side, Film],
-    curves: Sequence[Curve],
-    required_error: tuple[float, float],
-) -> Bend:
-    predicted = describe.predicted_shape(bends.predicted[side])
-    if side not in films:
-        return Bend(predicted=predicted)
-    return Bend(
-        predicted=predicted,
-        measured=describe.measured_shape(bends.measured[side], side),
-        source=films[side].source,
-        reconstruction=reconstruct(bends.measured[side], side, curves, required_error),
-    )
-
-
-def _unmeasured(bends: describe.Bends, curves: Sequence[Curve]) -> list[str]:
-    return [
-        f"The {side} bending film lacks an end vertebra of {films.standing.levels[curve.upper]}-"
-        f"{films.standing.levels[curve.lower]}, so that angle is predicted."
-        for side, films in bends.measured.items()
-        for curve in curves
-        if films.angle_deg(curve) is None
-    ]

@@ -12,7 +12,7 @@ from math import ceil, floor
 
 import numpy as np
 
-from osteoplan.errors import InputError, Refusal
+from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array
 from osteoplan.plan.spine import Region, Side
 from osteoplan.spine.levels import canonical, region_of
@@ -45,8 +45,6 @@ class Curve:
 def find_curves(spine: Spine) -> list[Curve]:
     """The curves of 10° or more between T1 and the sacrum, from the top down."""
     first = int(np.searchsorted(spine.positions, 1))
-    if len(spine.levels) - first < 3:
-        raise Refusal("Fewer than three vertebrae lie below the neck. Mark T1 to L5.")
     can_end = ~spine.bridged & (spine.positions >= 1)
     angles = spine.endplate_deg[None, :, 1] - spine.endplate_deg[:, None, 0]
     angles = np.triu(angles * (can_end[:, None] & can_end), 1)  # by upper, then lower

@@ -75,11 +75,12 @@ def load_bends(
     films: dict[Side, Film] = {}
     for side, given in inputs.items():
         markings = markings_of(given)
+        own_view = view and (markings[0].view or view)
         try:
-            film = load_film(markings, markings[0].view or view, pixel_mm)
+            film = load_film(markings, own_view, pixel_mm)
             top = _top_level(film.spine, standing, markings[0].levels is not None, shift)
             if top != film.spine.levels[0]:
-                film = load_film(markings, markings[0].view or view, pixel_mm, top)
+                film = load_film(markings, own_view, pixel_mm, top)
         except Refusal as error:
             raise Refusal(f"On the {side} bending film: {error}") from error
         notes += [f"On the {side} bending film: {note}" for note in film.spine.notes]

@@ -58,7 +58,7 @@ def hough_lines(erect: Array, bend: Array) -> tuple[list[Line], Array]:
             break
         direction, offset = divmod(peak, width)
         voters = np.flatnonzero(free & (bins[:, direction] == peak))
-        members = _grow(pairs, _longest_run(voters, 3 * _MAX_BREAK), free, tolerance)
+        members = _grow(pairs, max(_runs(voters, 3 * _MAX_BREAK), key=len), free, tolerance)
         if len(members) >= _MIN_JOINTS:
             place = ((direction + 0.5) / _DIRECTIONS, (offset + 0.5) / width)
             lines.append(Line(*fit_line(erect[members], bend[members]), members, place))
@@ -73,8 +73,9 @@ def _grow(pairs: Array, members: Array, free: Array, tolerance: float) -> Array:
         centre = pairs[members].mean(axis=0)
         normal = np.linalg.svd(pairs[members] - centre, full_matrices=False)[2][1]
         near = np.flatnonzero(free & (np.abs((pairs - centre) @ normal) <= tolerance))
-        run = max(_runs(near, _MAX_BREAK), key=lambda run: np.isin(run, members).sum())
-        if len(run) < 3:
+        was_member = np.bincount(members, minlength=len(pairs))
+        run = max(_runs(near, _MAX_BREAK), key=lambda run: was_member[run].sum())
+        if len(run) < 3 or np.array_equal(run, members):
             break
         members = run
     return members
@@ -82,7 +83,3 @@ def _grow(pairs: Array, members: Array, free: Array, tolerance: float) -> Array:
 
 def _runs(indices: Array, max_break: int) -> list[Array]:
     return np.split(indices, np.flatnonzero(np.diff(indices) > max_break + 1) + 1)
-
-
-def _longest_run(indices: Array, max_break: int) -> Array:
-    return max(_runs(indices, max_break), key=len)

@@ -1,7 +1,7 @@
 """Lenke's types (JBJS Am 2001;83:1169), as probabilities over the bends that are not known."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,28 +19,44 @@ _TYPE_6_MARGIN_DEG = 5.0
 _WORTH_A_FILM = 0.1  # probability of changing the type
 
 
-def structural_draws(
-    curves: Sequence[Curve], bent_deg: Sequence[Array], kyphosis: Kyphosis | None
-) -> list[Array]:
-    """For each curve, whether it is structural in each draw of its bend toward the convexity."""
-    major = max(curves, key=lambda curve: curve.cobb_deg)
-    if major.region == "proximal_thoracic":
-        major = largest_by_region(curves).get("main_thoracic", major)
-    return [
-        (angles >= STRUCTURAL_DEG) | (curve is major or _is_kyphotic(curve.region, kyphosis))
-        for curve, angles in zip(curves, bent_deg, strict=True)
-    ]
+class Typed(NamedTuple):
+    """A type, and the probability that each curve is structural."""
+
+    lenke: Lenke
+    structural: list[float]
 
 
 def classify(
     spine: Spine,
     curves: Sequence[Curve],
-    structural: Sequence[Array],
+    corrected_deg: Sequence[Array],
     kyphosis: Kyphosis | None,
     filmed: Sequence[Side],
-) -> Lenke:
-    """The type, and whether a bending film that was not taken would be likely to change it."""
+    notes: list[str],
+) -> Typed | None:
+    """The type, and whether a bending film that was not taken would be likely to change it.
+
+    Args:
+        spine: The standing spine.
+        curves: Its curves.
+        corrected_deg: For each curve, draws of its angle on bending toward the convexity.
+        kyphosis: Angles from a lateral film.
+        filmed: The sides whose bend was measured.
+        notes: Gets the reason if the spine is too short to have a type.
+    """
+    if not curves:
+        return None
+    if spine.positions[0] > POSITION["T3"] or spine.positions[-1] < POSITION["L3"]:
+        notes.append("A Lenke type needs every level from T3 to L3, to see all three regions.")
+        return None
     largest = largest_by_region(curves)
+    major = max(curves, key=lambda curve: curve.cobb_deg)
+    if major.region == "proximal_thoracic":
+        major = largest.get("main_thoracic", major)
+    structural = [
+        (angles >= STRUCTURAL_DEG) | (curve is major or _is_kyphotic(curve.region, kyphosis))
+        for curve, angles in zip(curves, corrected_deg, strict=True)
+    ]
     flags = {region: np.array([_is_kyphotic(region, kyphosis)]) for region in REGIONS}
     flags |= {region: structural[curves.index(curve)] for region, curve in largest.items()}
     flags = dict(zip(flags, np.broadcast_arrays(*flags.values()), strict=True))
@@ -53,7 +69,7 @@ def classify(
         shown = [flags[region] for region, curve in largest.items() if curve.convexity == side]
         changes[side] = None if side in filmed else _chance_of_change(types, likeliest, shown)
     given = kyphosis or Kyphosis()
-    return Lenke(
+    lenke = Lenke(
         type=likeliest,
         probabilities={str(n): shares[n] for n in range(1, 7)},
         coronal_only=given.t2_t5_deg is None or given.t10_l2_deg is None,
@@ -62,6 +78,7 @@ def classify(
         film_changes_type=BySide[Number | None](**changes),
         advice=_advice(changes),
     )
+    return Typed(lenke, [float(draws.mean()) for draws in structural])
 
 
 def _is_kyphotic(region: Region, kyphosis: Kyphosis | None) -> bool:

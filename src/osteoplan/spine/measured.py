@@ -10,6 +10,7 @@ from osteoplan.errors import Refusal
 from osteoplan.geometry.arrays import Array
 from osteoplan.plan.spine import Side
 from osteoplan.spine.curves import Curve
+from osteoplan.spine.levels import POSITION
 from osteoplan.spine.predict import SIGN
 from osteoplan.spine.vertebrae import Spine, lean_deg, turned
 
@@ -30,9 +31,12 @@ class Measurement:
     def shared(self) -> tuple[Spine, Spine]:
         """The standing and the bent spine, cut to the levels that both have."""
         levels = [level for level in self.standing.levels if level in self.bent.levels]
-        if len(levels) < _MIN_SHARED:
+        if (
+            sum(POSITION["T2"] <= POSITION[level] <= POSITION["L4"] for level in levels)
+            < _MIN_SHARED
+        ):
             raise Refusal(
-                f"The films have {len(levels)} levels in common. Mark at least {_MIN_SHARED} of "
+                f"The films have fewer than {_MIN_SHARED} levels from T2 to L4 in common. Mark "
                 "the same vertebrae on each."
             )
         return self.standing.only(levels), self.bent.only(levels)

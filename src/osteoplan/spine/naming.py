@@ -65,8 +65,7 @@ def out_of_sequence(path: Array) -> list[int]:
     """The fewest entries without which a permutation ascends."""
     best: list[list[int]] = []
     for value in path.tolist():
-        lower = [run for run in best if run[-1] < value] or [[]]
-        best.append([*max(lower, key=len), value])
+        best.append(max([[value], *([*run, value] for run in best if run[-1] < value)], key=len))
     return sorted(set(path.tolist()) - set(max(best, key=len)))
 
 

@@ -42,6 +42,8 @@ def prepare(landmarks: Landmarks, top_level: str | None = None) -> Spine:
     if upward.real < 0:  # y runs up
         axes[1], upward, groups = -axes[1], -upward.conj(), -groups.conj()
         sacrum = None if sacrum is None else -sacrum.conj()
+        if given is None:
+            notes.append("The vertebrae grow larger as y falls, so y was taken to run up.")
     if abs(lean_deg(upward)) > _MAX_LEAN_DEG:
         raise Refusal("The spine runs across the image. Turn the film upright, or swap x and y.")
     if landmarks.tilts_deg is None:
@@ -51,6 +53,8 @@ def prepare(landmarks: Landmarks, top_level: str | None = None) -> Spine:
 
     sacrum = _checked_sacrum(sacrum, quads, notes)
     named = naming.name_levels(quads, given, top_level, sacrum is not None, notes)
+    if sum(levels.POSITION[level] >= 1 for level, _ in named) < MIN_VERTEBRAE:
+        raise Refusal(f"Fewer than {MIN_VERTEBRAE} vertebrae lie below the neck. Mark T1 to L5.")
     corners, bridged = naming.bridge(quads, named)
     return Spine(
         tuple(level for level, _ in named),

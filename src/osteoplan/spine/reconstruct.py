@@ -5,6 +5,7 @@ Its errors say how well the law describes a bend that is known. They are not pre
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,12 +13,12 @@ from osteoplan.geometry.arrays import Array
 from osteoplan.plan import spine_paper as paper
 from osteoplan.plan.spine import Side
 from osteoplan.spine.centreline import CentreLine, paper_fit, rms
-from osteoplan.spine.chain import LINKS, Chain, lay_out
+from osteoplan.spine.chain import LINKS, Chain
 from osteoplan.spine.curves import Curve
 from osteoplan.spine.hough import fit_line, hough_lines
 from osteoplan.spine.measured import Measurement
 from osteoplan.spine.predict import SIGN
-from osteoplan.spine.sensitivity import error_map, perturbed_headings
+from osteoplan.spine.sensitivity import error_map, perturbed_errors
 from osteoplan.spine.vertebrae import Spine, lean_deg
 
 REQUIRED_ERROR = (0.5, 1.0)  # of the curve, in mm or percent, and of its angle, in degrees
@@ -36,9 +37,7 @@ def reconstruct(
     standing_fit, bending_fit = paper_fit(spine), paper_fit(bent_spine)
     standing = standing_fit.chain
     bent = replace(bending_fit.chain, link=standing.link, stations=standing.stations)
-    names = [
-        f"{upper}-{lower}" for upper, lower in zip(spine.levels, spine.levels[1:], strict=False)
-    ]
+    names = [f"{upper}-{lower}" for upper, lower in pairwise(spine.levels)]
     discs = _disc_laws(standing, bent, names)
     alpha, beta_deg = np.array([(disc.alpha, disc.beta_deg) for disc in discs]).T
     rebuilt = standing.bend(alpha, beta_deg)
@@ -59,10 +58,8 @@ def reconstruct(
         mobility_deg={span: again[span] - on_film[span] for span in on_film},
     )
 
-    headings_deg = perturbed_headings(standing, alpha, beta_deg)
-    curve_errors = rms(lay_out(headings_deg, standing.link) - bent.points) / standing.length
-    ends = np.array([standing.inflections(curve) for curve in inside if curve], int)
-    angle_errors = np.diff((headings_deg - bent.headings_deg)[..., ends.reshape(-1, 2)])[..., 0]
+    ends = np.array([standing.inflections(c) for c in inside if c], int).reshape(-1, 2)
+    curve_errors, angle_errors = perturbed_errors(standing, bent, alpha, beta_deg, ends)
     r2 = np.array([disc.r2 for disc in discs])
     return paper.Reconstruction(
         standing=_describe(standing_fit, mm),
@@ -72,7 +69,7 @@ def reconstruct(
         hough=_hough(standing, bent, names),
         discs=tuple(discs[::-1]),
         mean_r2=r2.mean(),
-        mean_r2_interval=mean_interval(r2),
+        mean_r2_interval=_mean_interval(r2),
         analytic_cobb_deg=tuple(a[1] if a else None for a in angles),
         mobility_deg=on_film,
         errors=errors,
@@ -85,7 +82,7 @@ def reconstruct(
     )
 
 
-def mean_interval(values: Array) -> tuple[float, float]:
+def _mean_interval(values: Array) -> tuple[float, float]:
     """The 95% bootstrap interval of the mean, which unlike Student's keeps R² below one."""
     means = np.random.default_rng(0).choice(values, (1000, len(values))).mean(axis=1)
     low, high = np.sort(means)[[25, -26]]

@@ -6,17 +6,29 @@ import numpy as np
 
 from osteoplan.geometry.arrays import Array
 from osteoplan.plan.spine_paper import ErrorMap
-from osteoplan.spine.chain import Chain
+from osteoplan.spine.centreline import rms
+from osteoplan.spine.chain import LINKS, Chain, lay_out
 
 STEPS_PERCENT = np.arange(-20, 21, 2)
+_STRIDE = 5  # links taken as one when the 441 chains are laid out
 
 
-def perturbed_headings(standing: Chain, alpha: Array, beta_deg: Array) -> Array:
-    """(21, 21, LINKS + 1) headings with every α, and every β, off by each of the steps."""
-    factors = 1 + STEPS_PERCENT / 100
-    by_alpha = standing.bend(alpha, 0 * beta_deg).headings_deg
-    by_beta = standing.bend(0 * alpha, beta_deg).headings_deg
-    return factors[:, None, None] * by_alpha + factors[:, None] * by_beta
+def perturbed_errors(
+    standing: Chain, bent: Chain, alpha: Array, beta_deg: Array, ends: Array
+) -> tuple[Array, Array]:
+    """Rebuild the bend, in the L4 frame, with every α and every β off by each of the steps.
+
+    Returns:
+        The (21, 21) RMSE of the curve as a share of its length, and the (21, 21, K) errors of the
+        angles between the (K, 2) nodes `ends`.
+    """
+    factors = 1 + STEPS_PERCENT[:, None] / 100
+    by_alpha = factors * standing.bend(alpha, 0 * beta_deg).headings_deg
+    by_beta = factors * standing.bend(0 * alpha, beta_deg).headings_deg
+    headings_deg = by_alpha[:, None] + by_beta
+    link = _STRIDE / LINKS
+    rebuilt, actual = (lay_out(h[..., ::_STRIDE], link) for h in (headings_deg, bent.headings_deg))
+    return rms(rebuilt - actual), np.diff(headings_deg[..., ends] - bent.headings_deg[ends])[..., 0]
 
 
 def error_map(errors: Array, unit: Literal["mm", "percent", "deg"], required: float) -> ErrorMap:

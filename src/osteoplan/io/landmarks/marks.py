@@ -65,7 +65,8 @@ def assemble(marks: Sequence[Mark], name: str) -> Landmarks:
         )
     labels = tuple(mark.corner for mark in marks if mark.corner)
     labelled = len(labels) == len(marks)
-    if not all(mark.level for mark in marks):
+    levels = {mark.level for mark in marks}
+    if None in levels or len(levels) == 1:  # one name for all is the picture's or the list's
         points = np.array([mark[:2] for mark in marks])
         return Landmarks(points, named_corners=labelled, labels=labels if labelled else None)
 
@@ -75,7 +76,7 @@ def assemble(marks: Sequence[Mark], name: str) -> Landmarks:
         key = str(mark.corner) if labelled else CORNERS[min(len(group), 3)]
         if group.setdefault(key, mark[:2]) != mark[:2]:
             raise InputError(
-                f"{mark.place or name}: {mark.level} has a second {mark.corner or 'set of'} "
+                f"{mark.place or name}: {mark.level} has a second {mark.corner or 'fourth'} "
                 "corner. Keep one spine per file, and tell repeated markings apart with the "
                 "columns observer and repeat."
             )

@@ -1,6 +1,7 @@
 """The names of levels and corners, and the ways in which people spell them."""
 
 import re
+from functools import lru_cache
 
 LEVELS = (
     *(f"C{n}" for n in range(1, 8)),
@@ -21,6 +22,7 @@ _CORNER_OF = {word: corner for corner, words in CORNER_SPELLINGS.items() for wor
 _LEVEL = re.compile(r"(?<![a-z])(c|th|t|d|l|s)[\s_.-]?0?(\d{1,2})(?!\d)", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1024)
 def level_name(text: str) -> str | None:
     """The level that a label such as `Th 5` or `L2_TL` names, if it names one."""
     if text.lower() == "sacrum":
@@ -31,6 +33,7 @@ def level_name(text: str) -> str | None:
     return name if name in LEVELS or name == SACRUM else None
 
 
+@lru_cache(maxsize=1024)
 def corner_name(text: str) -> str | None:
     """The corner that a label such as `top left` or `L2_TL` names, if it names one."""
     return _CORNER_OF.get(re.sub(r"[^a-z]", "", _LEVEL.sub("", text).lower()))

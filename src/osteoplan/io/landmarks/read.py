@@ -14,6 +14,7 @@ from osteoplan.io.table import TableFile, decode
 from osteoplan.plan.base import Source
 
 MAX_MARKINGS = 50
+MAX_TABLE_BYTES = 2 * 2**20  # JSON may be larger, since LabelMe embeds the picture
 _PICTURES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm", ".dicom"}
 _MAX_FRACTION = 1.5  # corners may lie a little outside the picture
 
@@ -51,6 +52,8 @@ def _parse(file: TableFile) -> list[Landmarks]:
         return [slicer.film_landmarks(slicer.markups_from_fcsv(decode(file.content), name), name)]
     if suffix == ".json":
         return [_parse_json(decode(file.content), name)]
+    if len(file.content) > MAX_TABLE_BYTES and not file.is_workbook:
+        raise InputError(f"{name} is too large for a landmark table. Give one spine per file.")
     if headed := tables.read_headed(file):
         return headed
     if numbers := bare.read_bare(file):

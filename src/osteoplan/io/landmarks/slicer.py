@@ -72,12 +72,9 @@ def film_landmarks(markups: Markups, name: str) -> Landmarks:
     upright, across = (1, 2) if extent[1] > extent[2] else (2, 1)
     if extent[across] > _MAX_THICKNESS * extent[upright]:
         raise InputError(f"The points of {name} do not lie in x-y or x-z. Mark one frontal film.")
-    levels = [level_name(label) for label in markups.labels]
-    if len(set(levels)) * 4 < len(levels):  # names such as L_1-7 come from the list, not the level
-        levels = [None] * len(levels)
     marks = [
-        Mark(point[0], point[upright], level, corner_name(label))
-        for point, level, label in zip(markups.points, levels, markups.labels, strict=True)
+        Mark(point[0], point[upright], level_name(label), corner_name(label))
+        for point, label in zip(markups.points, markups.labels, strict=True)
     ]
     return replace(assemble(marks, name), x_sign=-1 if markups.is_ras else 1)
 

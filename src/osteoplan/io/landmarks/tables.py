@@ -24,11 +24,8 @@ NAMES: Columns = {
     "corner": ["landmark", "corner name"],
 }
 _TILT: Columns = {"tilt": ["tilt deg", "theta", "theta deg", "orientation", "orientation deg"]}
-_MARKING: Columns = {
-    "observer": ["rater", "reader"],
-    "repeat": ["marking", "trial", "session"],
-    "film": ["image", "file", "filename", "patient", "case"],
-}
+_MARKING: Columns = {"observer": ["rater", "reader"], "repeat": ["marking", "trial"]}
+_FILM: Columns = {name: [] for name in ("film", "image", "file", "filename", "patient", "case")}
 _WIDE: Columns = {
     corner + axis: [t for w in words for t in (w + axis, axis + w, w + axis + "mm")]
     for corner, words in CORNER_SPELLINGS.items()
@@ -43,12 +40,13 @@ _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "-"}
 def read_headed(file: TableFile) -> list[Landmarks] | None:
     """Each marking in the file, or None if it has no header of a landmark layout."""
     layouts: list[tuple[Columns, Callable[[Sequence[Row], str], Landmarks]]] = [
-        (POINT, long_landmarks),
+        ({**POINT, "corner": NAMES["corner"]}, long_landmarks),
         (_WIDE, _wide),
         (_NUMBERED, lambda rows, name: replace(_wide(rows, name), named_corners=False)),
+        (POINT, long_landmarks),
         ({"x": ["y", "y mm"], "y": ["z", "z mm"], **_TILT}, _midpoints),  # the paper's axes
     ]
-    optional = {**NAMES, **_TILT, **_MARKING, "label": ["name"]}
+    optional = {**NAMES, **_TILT, **_MARKING, **_FILM, "label": [], "name": []}
     for required, parse in layouts:
         if rows := file.find(required, optional):
             return _markings(rows, file.path.name, parse)
@@ -66,13 +64,11 @@ def long_landmarks(rows: Sequence[Row], name: str) -> Landmarks:
             level = row.text("level")
         if _is_blank(row, "x", "y"):
             continue
-        label, written = row.cells.get("label", ""), row.text("corner")
+        label, written = row.cells.get("label") or row.cells.get("name", ""), row.text("corner")
         corner = corner_name(written or label)
         if written and not corner and not written.isdigit():
             raise InputError(f"{row.place}: {written!r} is no corner. Use TL, TR, BL or BR.")
         own_level = _level(level, row) if level else level_name(written or label)
-        if not level and not corner:  # a label that names no corner is often the picture's title
-            own_level = None
         marks.append(Mark(row.number("x"), row.number("y"), own_level, corner, row.place))
     return assemble(marks, name)
 
@@ -80,9 +76,9 @@ def long_landmarks(rows: Sequence[Row], name: str) -> Landmarks:
 def _markings(
     rows: list[Row], name: str, parse: Callable[[Sequence[Row], str], Landmarks]
 ) -> list[Landmarks]:
-    films = {row.cells.get("film") for row in rows} - {"", None}
-    if len(films) > 1:
-        raise InputError(f"{name} holds {len(films)} films. Save each in a file of its own.")
+    for column in _FILM.keys() & rows[0].titles.keys():
+        if len(films := {row.cells.get(column) for row in rows} - {"", None}) > 1:
+            raise InputError(f"{name} holds {len(films)} films. Save each in a file of its own.")
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
         groups.setdefault((row.text("observer"), row.text("repeat")), []).append(row)
@@ -99,7 +95,7 @@ def _wide(rows: Sequence[Row], name: str) -> Landmarks:
         Mark(
             row.number(corner + "x"),
             row.number(corner + "y"),
-            _level(row.text("level") or row.text("label") or str(number), row),
+            _level(row.text("level") or row.text("label") or row.text("name") or str(number), row),
             corner,
             row.place,
         )
@@ -112,7 +108,7 @@ def _wide(rows: Sequence[Row], name: str) -> Landmarks:
 
 def _midpoints(rows: Sequence[Row], name: str) -> Landmarks:
     filled = [row for row in rows if not _is_blank(row, "x", "y")]
-    named = [(_level(row.text("level") or "0", row), row) for row in filled]
+    named = [(_level(row.text("level") or row.text("label") or "0", row), row) for row in filled]
     named = [(level, row) for level, row in named if level != SACRUM]
     tilts = np.array([row.number("tilt") for _, row in named])
     levels = tuple(level for level, _ in named)

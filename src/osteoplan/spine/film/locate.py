@@ -1,0 +1,1 @@
+FINDER_WINDOW = (15, 15)

@@ -1,0 +1,55 @@
+"""Resampling and contrast, shared by training and detection."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from osteoplan.geometry.arrays import Array
+
+_CENTRE = 0.5 + 0.5j  # of the first pixel, measured from the picture's corner
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A film's grey values on square pixels of another size."""
+
+    pixels: Array
+    zoom: tuple[float, float] = (1.0, 1.0)  # of x and y, against the film
+
+    def resized(self, zoom: float, aspect: float = 1.0) -> Self:
+        """This picture `zoom` times as wide, and `aspect` times more than that in height."""
+        height, width = self.pixels.shape
+        size = max(round(width * zoom), 1), max(round(height * zoom * aspect), 1)
+        image = Image.fromarray(self.pixels).resize(size, Image.Resampling.BILINEAR)
+        zooms = self.zoom[0] * size[0] / width, self.zoom[1] * size[1] / height
+        return type(self)(np.asarray(image), zooms)
+
+    def from_film(self, points: Array) -> Array:
+        """Where points of the film lie on this picture."""
+        points = points + _CENTRE
+        return points.real * self.zoom[0] + 1j * points.imag * self.zoom[1] - _CENTRE
+
+    def to_film(self, points: Array) -> Array:
+        """Where points of this picture lie on the film."""
+        points = points + _CENTRE
+        return points.real / self.zoom[0] + 1j * points.imag / self.zoom[1] - _CENTRE
+
+
+def sample(pixels: Array, points: Array) -> Array:
+    """Interpolate at points. Beyond an edge, its values go on."""
+    return ndimage.map_coordinates(pixels, [points.imag, points.real], order=1, mode="nearest")
+
+
+def local_contrast(pixels: Array, window: tuple[int, int]) -> Array:
+    """Grey values against their surroundings, so that exposure drops out."""
+
+    def mean(values: Array) -> Array:
+        once = ndimage.uniform_filter(values, window, mode="nearest")
+        return ndimage.uniform_filter(once, window, mode="nearest")
+
+    detail = pixels - mean(pixels)
+    spread = np.abs(detail)
+    return np.clip(detail / (1.2 * mean(spread) + 0.25 * spread.mean() + 1e-6), -4, 4)

@@ -54,6 +54,7 @@ LANDMARK_COLUMNS: Columns = {
     "y": [],
     "level": [],
 }  # these make a table an input
+UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|\ud800-\udfff]')  # in a folder's name, on some system
 MAY_LIST_CASES = re.compile("|".join(["input", *INPUT["input"], "\0"]).encode(), re.I)
 
 
@@ -126,7 +127,7 @@ def _cell(row: Row, column: str, kind: Any, folder: Path) -> Any:
 def _named_apart(cases: list[Case]) -> Iterator[Case]:
     """Make names safe for a folder. Those that clash get a hash of their input's path."""
     distinct = {repr(case): case for case in cases}.values()
-    names = [re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", c.name)[:100].strip(". ") for c in distinct]
+    names = [UNSAFE.sub("_", c.name)[:100].strip(". ") for c in distinct]
     uses = Counter(name.casefold() for name in [*names, "", "summary.csv", "index.html"])
     repeats: Counter[tuple[str, Path]] = Counter()
     for case, name in zip(distinct, names, strict=True):

@@ -42,5 +42,6 @@ def ct_slices(volume: Volume, **tags: Any) -> Iterator[Dataset]:
         dataset.set_pixel_data(stored, "MONOCHROME2", 16)
         dataset.InstanceNumber = k + 1
         dataset.ImagePositionPatient = decimals(volume.voxel_to_world[:3, 3] + k * step)
-        dataset.update(series | tags)
+        for keyword, value in (series | tags).items():
+            setattr(dataset, keyword, value)
         yield dataset

@@ -50,7 +50,9 @@ def assemble(stack: Stack) -> tuple[Volume, str]:
     check_hounsfield(slices.T, name)
     hu = as_hounsfield(values.T, overwrite=True)
     hu[:, :, unbridged] = PADDING_HU
-    return Volume(hu, voxel_to_lps), arrays_sha256(digests[slots], stack.positions_mm)
+    return Volume(hu, voxel_to_lps), arrays_sha256(
+        digests[slots], stack.positions_mm, stack.pixel_axes_mm
+    )
 
 
 def gaps(stack: Stack) -> tuple[Gap, ...]:

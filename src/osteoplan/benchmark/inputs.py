@@ -25,7 +25,7 @@ from osteoplan.shoulder.models import Models
 
 @cache
 def _humerus() -> Mesh:
-    return atlas_bone(Models().atlas).mesh
+    return atlas_bone(Models()).mesh
 
 
 def _mesh(path: Path, halvings: int = 0) -> None:

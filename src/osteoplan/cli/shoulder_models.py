@@ -14,9 +14,9 @@ from osteoplan.evaluation import phantoms as on_phantoms
 from osteoplan.evaluation import scans as on_scans
 from osteoplan.evaluation.planes import HEADER, Scores
 from osteoplan.io.atomic import write_atomic
-from osteoplan.phantom.bones import load_bones
+from osteoplan.phantom.bones import Bone, load_bones
 from osteoplan.phantom.library import Library
-from osteoplan.training.atlas import build
+from osteoplan.training.atlas import build, build_elbow
 from osteoplan.training.uncertainty import calibrate
 
 if TYPE_CHECKING:
@@ -60,8 +60,13 @@ class Training:
 
 def atlas(bones: Path, /, *, output: Output, seed: int = 0) -> None:
     """Build the atlas from the meshes that labels.json in BONES marks `train`."""
-    write_atomic(output / "atlas.npz", build(load_bones(bones, "train"), seed).to_bytes())
-    tell(f"Wrote {output / 'atlas.npz'}")
+    _write_atlases(load_bones(bones, "train"), output, seed)
+    tell(f"Wrote atlas.npz and elbow.npz in {output}")
+
+
+def _write_atlases(bones: list[Bone], folder: Path, seed: int) -> None:
+    for name, builder in (("atlas.npz", build), ("elbow.npz", build_elbow)):
+        write_atomic(folder / name, builder(bones, seed).to_bytes())
 
 
 def locator(bones: Path, scans: Path, /, *, steps: int = 4000, training: Training) -> None:
@@ -114,7 +119,7 @@ def bones(
         with TemporaryDirectory() as fold:
             if use == "train":
                 others = [bone for bone in chosen if bone.person != person]
-                write_atomic(Path(fold) / "atlas.npz", build(others).to_bytes())
+                _write_atlases(others, Path(fold), 0)
             for bone in (bone for bone in chosen if bone.person == person):
                 on_bones.evaluate(
                     bone, folder, Path(fold) if use == "train" else models, rng, scores

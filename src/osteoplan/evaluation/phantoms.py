@@ -19,6 +19,7 @@ from osteoplan.plan.shoulder import Shoulder
 from osteoplan.shoulder.api import plan_shoulder, study_shoulder
 from osteoplan.shoulder.describe import doubts_of
 from osteoplan.shoulder.measure import Frame
+from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.uncertainty import Doubts
 
 BOUNDED = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
@@ -92,5 +93,7 @@ def _trial(rng: Generator, bone: Bone, truth: Shoulder, kind: str, models: Path 
     except Refusal:
         return Trial(kind, scanner)
     found, humerus = study.plan.shoulders[0], study.humeri[0]
-    doubts = doubts_of(humerus, Frame.of(humerus), max(scanner.slice_mm, scanner.pixel_mm))
+    doubts = doubts_of(
+        humerus, Frame.of(humerus, Models(models).elbow), max(scanner.slice_mm, scanner.pixel_mm)
+    )
     return Trial(kind, scanner, found, changes(found, truth, pose), doubts)

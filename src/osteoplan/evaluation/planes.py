@@ -44,7 +44,7 @@ class Scores:
             self.values[check, quantity].append(abs(value))
 
     def rows(self) -> Iterator[tuple[str, ...]]:
-        """The table under `HEADER`. Refusals and wrong sides are listed only where there are any."""
+        """The table under `HEADER`. Refusals and wrong sides are listed only if there are any."""
         checks = list(dict.fromkeys(check for check, _ in self.values))
         for (check, quantity), values in sorted(
             self.values.items(), key=lambda i: checks.index(i[0][0])

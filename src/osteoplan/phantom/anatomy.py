@@ -140,7 +140,7 @@ def _distance(field: Volume, points_mm: Array) -> Array:
 
 
 def _elbow(bone: Bone) -> Array | None:
-    if bone.length_mm < 200:
+    if not bone.is_whole:
         return None
     end = bone.mesh.vertices_mm[bone.mesh.vertices_mm[:, 2] < 25 - bone.length_mm]
     axis = np.linalg.svd(end - end.mean(axis=0), full_matrices=False)[2][0]

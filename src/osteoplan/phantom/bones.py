@@ -46,6 +46,11 @@ class Bone:
         return float(-self.mesh.vertices_mm[:, 2].min())
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it reaches the elbow."""
+        return self.length_mm > 10 * RADIUS_MM
+
+    @property
     def scale(self) -> float:
         """The real bone's size over its size in this frame."""
         return float(1 / np.linalg.norm(self.file_to_bone[:3, 0]))

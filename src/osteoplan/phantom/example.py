@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from osteoplan.geometry.arrays import Array, affine
+from osteoplan.geometry.arrays import Array, affine, ramp
 from osteoplan.geometry.shapes import Disc, rotation
 from osteoplan.geometry.volume import Volume, grid_points
 from osteoplan.io.read3d import from_volume
@@ -22,20 +23,22 @@ ELBOW_MM = 292.0
 RETROVERSION_DEG = 25.0
 
 
-def atlas_bone(atlas: Atlas) -> Bone:
-    """The atlas's mean, on a straight shaft with a stylised elbow, beside a stylised scapula."""
-    grid = affine(np.eye(3) * STEP_MM, [-45, -36, -ELBOW_MM - 26])
-    points = grid_points(grid, (55, 48, 234))
-    top = points[0, 0, :, 2] > 2 - DEPTH_MM
-    neck = _atlas_distance(atlas, points[:, :, top])
-    below = (2 - DEPTH_MM - points[0, 0, ~top, 2]).astype(float)
-    shaft = neck[:, :, :1] + 2 * (1 - np.exp(-below / 15))
-    shaft = np.maximum(shaft, -ELBOW_MM - points[:, :, ~top, 2])
-    middle = points[:, :, 0][neck[:, :, 0] < 0].mean(axis=0)
-    turn = rotation([0, 0, np.radians(-RETROVERSION_DEG)])
-    local = (points[:, :, ~top] - [*middle[:2], -ELBOW_MM]) @ turn
-    elbow = (np.linalg.norm(local / [30, 12, 21], axis=-1) - 1) * 12
-    field = np.concatenate([-2 * np.logaddexp(-shaft / 2, -elbow / 2), neck], axis=2)
+def atlas_bone(models: Models) -> Bone:
+    """The two atlases' means, joined by a straight shaft, beside a stylised scapula."""
+    atlas, grid = models.atlas, affine(np.eye(3) * STEP_MM, [-45, -39, -ELBOW_MM - 30])
+    points = grid_points(grid, (55, 52, 236))
+    levels = points[0, 0, :, 2]
+    upper = _atlas_distance(atlas, points[:, :, levels > 2 - DEPTH_MM])
+    middle = points[:, :, 0][upper[:, :, 0] < 0].mean(axis=0)
+    x, y, _ = np.diff(models.elbow.margin_mm, axis=0)[0]
+    turn = rotation([0, 0, np.radians(-RETROVERSION_DEG) - np.arctan2(y, x)])
+    lower_points = (points[:, :, levels < 46 - ELBOW_MM] - [*middle[:2], -ELBOW_MM]) @ turn
+    top = models.elbow.points_mm[models.elbow.points_mm[:, 2] > 42].mean(axis=0) * [1, 1, 0]
+    lower = _atlas_distance(models.elbow, lower_points + top)
+    below = np.arange(len(levels) - upper.shape[2] - lower.shape[2], 0, -1) * STEP_MM
+    shaft = upper[:, :, :1] + 2 * (1 - np.exp(-below / 15))
+    shaft += (lower[:, :, -1:] - shaft) * ramp(below, 130, below[0])
+    field = np.concatenate([lower, shaft, upper], axis=2)
     plane = Disc.fit(atlas.margin_mm, np.array([1, 0, 1]))
     mesh, girdle = isosurface(Volume(field, grid)), (isosurface(_scapula()),)
     return Bone(
@@ -47,7 +50,7 @@ def example_scan() -> CtScan:
     """A right upper humerus with its shaft, at 1 × 1 × 1.25 mm."""
     pose = affine(rotation([0.05, 0.12, 0.35]), [-160, 10, 0])
     scanner = Scanner(pixel_mm=1.0, slice_mm=1.25, blur_mm=0.2, noise_hu=12)
-    volume = render(np.random.default_rng(3), atlas_bone(Models().atlas), pose, scanner, 115)
+    volume = render(np.random.default_rng(3), atlas_bone(Models()), pose, scanner, 115)
     scan = from_volume(volume)
     source = scan.source.model_copy(update={"description": "Rendered from the atlas"})
     return replace(scan, source=source)  # type: ignore[return-value]
@@ -55,12 +58,15 @@ def example_scan() -> CtScan:
 
 def _atlas_distance(atlas: Atlas, points_mm: Array) -> Array:
     """Signed distance, as a weighted mean of the nearest points' tangent planes."""
-    apart, index = cKDTree(atlas.points_mm).query(points_mm, k=6)
-    heights = ((points_mm[..., None, :] - atlas.points_mm[index]) * atlas.normals[index]).sum(
-        axis=-1
-    )
-    weights = np.exp((apart[..., :1] ** 2 - apart**2) / 3)
-    return np.average(heights, axis=-1, weights=weights)
+    tree = cKDTree(atlas.points_mm)
+    near = np.isfinite(tree.query(points_mm, distance_upper_bound=16)[0])
+    apart, index = tree.query(points_mm[near], k=6)
+    heights = ((points_mm[near, None] - atlas.points_mm[index]) * atlas.normals[index]).sum(axis=-1)
+    mean = np.average(heights, axis=-1, weights=np.exp((apart[:, :1] ** 2 - apart**2) / 3))
+    distances = np.full(near.shape, 16.0)
+    distances[near] = np.sign(mean) * np.maximum(np.abs(mean), apart[:, 0] - 2)
+    distances[ndimage.binary_fill_holes(distances < 0) & ~near] *= -1
+    return distances
 
 
 def _scapula() -> Volume:

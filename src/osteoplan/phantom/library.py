@@ -40,6 +40,7 @@ class Library:
     bones: Sequence[Bone]
     folder: Path
     seed: int
+    count: int = 2400
 
     def __getitem__(self, index: int) -> Phantom:
         path = self.folder / f"{self.seed}-{index}.npz"
@@ -60,7 +61,7 @@ def _render(rng: Generator, bones: Sequence[Bone], part: str) -> dict[str, Array
     if part == "head":
         shape, middle = Shape.blend(rng, bones), np.array([0, 0, -4.0])
     else:
-        whole = [bone for bone in bones if bone.length_mm > 200]
+        whole = [bone for bone in bones if bone.is_whole]
         bone = whole[rng.integers(len(whole))]
         along = rng.uniform(35, 200) if part == "shaft" else bone.length_mm - rng.uniform(10, 75)
         vertices = bone.mesh.vertices_mm

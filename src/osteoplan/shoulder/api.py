@@ -88,9 +88,7 @@ def study_shoulder(
     for humerus in humeri:
         if side in (None, humerus.fit.side):
             try:
-                measured.append(
-                    (describe(humerus, image, slice_mm, cut, sizes, loaded.errors), humerus)
-                )
+                measured.append((describe(humerus, image, slice_mm, cut, sizes, loaded), humerus))
             except HeadRefusal as refusal:
                 refusals.append(refusal)
     done = {shoulder.side for shoulder, _ in measured}

@@ -1,4 +1,4 @@
-"""The shaft's axis and the epicondyles, from the bone that is really in view."""
+"""The shaft's axis, from the bone that is really in view."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ import numpy as np
 from osteoplan.geometry.arrays import Array, basis, reject, unit
 from osteoplan.geometry.shapes import Sphere
 from osteoplan.geometry.surface import Surface
-from osteoplan.shoulder.pose import Seen
 
 # Distances below the head's centre, in head radii, so that they scale with the patient.
 SHAFT_TOP = 1.8  # under the flare
@@ -65,41 +64,3 @@ def shaft_axis(surface: Surface, head: Sphere, up: Array) -> Shaft | None:
         point = point + frame[:, :2] @ offset * radius
         point = head.center_mm + reject(point - head.center_mm, up)
     return Shaft(point, up, float(-centers[-1, 2] + RING / 2) * radius)
-
-
-def epicondyles(
-    surface: Surface, head: Sphere, shaft: Shaft, medial: Array, seen: Seen
-) -> Array | None:
-    """The (2, 3) lateral and medial epicondyles: the ends of the elbow's greatest width.
-
-    Returns:
-        None unless a whole elbow of a humerus's size and place is in view.
-    """
-    radius = head.radius_mm
-    below = (head.center_mm - surface.points_mm) @ shaft.up
-    if not 10 * radius < below.max() < 17.5 * radius:
-        return None
-    end = below > below.max() - 2.6 * radius
-    points, areas, below = surface.points_mm[end], surface.areas_mm2[end], below[end]
-    flat = reject(points - points.mean(axis=0), shaft.up)
-    way = np.linalg.eigh((flat.T * areas) @ flat)[1][:, -1]
-    way *= np.sign(way @ medial)
-    for _ in range(4):
-        # A soft maximum, since the lateral epicondyle is a long ridge with no sharp summit.
-        reaches = np.outer([-1, 1], points @ way)
-        weights = areas * np.exp((reaches - reaches.max(axis=1, keepdims=True)) / (0.03 * radius))
-        tips = weights @ points / weights.sum(axis=1, keepdims=True)
-        way = unit(reject(tips[1] - tips[0], shaft.up))
-    middle = reject(tips.mean(axis=0) - shaft.point_mm, shaft.up)
-    if (
-        not 1.9 < np.linalg.norm(tips[1] - tips[0]) / radius < 3.4
-        or np.linalg.norm(middle) > 1.6 * radius
-    ):
-        return None
-    for tip, outward in zip(tips, (-way, way), strict=True):
-        # At a cut end the bone is widest where it stops; past a true epicondyle it goes on.
-        beside = np.linalg.norm(points - tip, axis=1) < radius
-        onward = below[beside].max() - (head.center_mm - tip) @ shaft.up
-        if onward < 0.3 * radius or not seen(np.array([tip + outward, tip - 5 * shaft.up])).all():
-            return None
-    return tips

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from osteoplan.errors import Refusal
-from osteoplan.geometry.arrays import Array
+from osteoplan.geometry.arrays import Array, unit
 from osteoplan.shoulder.atlas import RADIUS_MM
 from osteoplan.shoulder.fit import Fit
 from osteoplan.shoulder.humerus import HeadRefusal, Humerus, NotHumerus
@@ -16,8 +16,11 @@ EDGE_SLACK_MM = 0.6
 RADII_MM = (14.0, 34.0)
 MAX_MISFIT = 0.6
 MIN_SIDE_MARGIN = 0.04
-MAX_DEFORMATION = 14.0
+MAX_DEFORMATION = 9.0  # the length of the coefficients; sound bones reach about 5
 MAX_STEP_MM = 1.5
+MAX_CREASE_MM2 = 25.0
+MAX_FACET_DEPTH_MM = 3.3
+MAX_WEAR_MM = 7.0
 
 NOT_HUMERUS = (
     "The bone does not have the shape of an upper humerus: it is another bone, or a head that is "
@@ -26,6 +29,10 @@ NOT_HUMERUS = (
 CUT_OFF = (
     "The joint surface is cut off by the field of view. Use a scan or a segmentation that shows "
     "the whole humeral head."
+)
+INCOMPLETE = (
+    "Part of the joint surface is missing: the head is cut off, collapsed or in fragments. "
+    "Use a scan or a segmentation that shows it whole, or plan from the other shoulder."
 )
 FRAGMENTS = (
     "The humeral head appears to be in fragments, so it has no single marginal plane. "
@@ -49,8 +56,8 @@ def check_side(sides: Sequence[tuple[float, Fit]]) -> None:
     """Refuse a bone that the atlas fits about as well either way round."""
     if not sides[1][0] - sides[0][0] > MIN_SIDE_MARGIN:
         raise HeadRefusal(
-            "The bone fits a left and a right humerus about equally, so its landmarks are in "
-            "doubt. Use a finer scan or mesh that shows both tuberosities."
+            "The bone fits a left and a right humerus about equally, so it may be another bone. "
+            "If it is a humerus, use a finer scan or mesh that shows both tuberosities."
         )
 
 
@@ -59,15 +66,31 @@ def check_shape(humerus: Humerus) -> None:
     fit, match = humerus.fit, humerus.match
     joint = (fit.atlas.heights_mm > 0) & match.seen & (humerus.spurs < 0.3)
     if joint.sum() < 100 or np.mean(match.support[joint] < 0.1) > 0.02:
-        raise HeadRefusal(
-            "Part of the joint surface is missing: the head is cut off, holed or in fragments. "
-            "Use a scan or a segmentation that shows it whole.",
-            fit.side,
-        )
+        raise HeadRefusal(INCOMPLETE, fit.side)
     if np.percentile(np.abs(match.heights_mm[joint]), 98) > MAX_STEP_MM:
         raise HeadRefusal(FRAGMENTS, fit.side)
     if np.linalg.norm(fit.coefficients) > MAX_DEFORMATION:
         raise NotHumerus(NOT_HUMERUS)
+    _check_dome(humerus)
+
+
+def _check_dome(humerus: Humerus) -> None:
+    """Refuse a joint surface with a step in it, or with a slice or a large part of it gone."""
+    surface, head, side = humerus.surface, humerus.head, humerus.fit.side
+    inward = -head.residuals_mm(surface.points_mm)
+    dome = (humerus.fit.plane.heights_mm(surface.points_mm) > 5 + 3 * humerus.spurs.max()) & (
+        inward > -9
+    )
+    normals, areas, inward = surface.normals[dome], surface.areas_mm2[dome], inward[dome]
+    radial = (unit(surface.points_mm[dome] - head.center_mm) * normals).sum(axis=1)
+    if not dome.any() or np.percentile(inward, 99) > MAX_WEAR_MM:
+        raise HeadRefusal(INCOMPLETE, side)
+    facet = areas[normals @ normals[inward.argmax()] > np.cos(np.radians(1))].sum()
+    if facet > 200 and inward.max() > MAX_FACET_DEPTH_MM:
+        raise HeadRefusal(CUT_OFF, side)
+    smooth = np.median(radial) > 0.96  # a coarse segmentation has steps everywhere
+    if smooth and areas[radial < 0.75].sum() > MAX_CREASE_MM2:
+        raise HeadRefusal(FRAGMENTS, side)
 
 
 def check_resolution(spacing_mm: Array, slice_mm: float = 0.0) -> None:

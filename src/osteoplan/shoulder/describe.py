@@ -9,12 +9,15 @@ from osteoplan.plan import shoulder as record
 from osteoplan.shoulder.axes import SHAFT_BOTTOM, SHAFT_TOP, SHORTEST_SHAFT
 from osteoplan.shoulder.humerus import Humerus
 from osteoplan.shoulder.measure import Frame, head_to_tuberosity_mm, widths_mm
+from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.prostheses import Size, rank
 from osteoplan.shoulder.resect import CutRequest, plan_cut
 from osteoplan.shoulder.rounding import point, points, rounded
-from osteoplan.shoulder.uncertainty import Doubts, ErrorModel
+from osteoplan.shoulder.uncertainty import Doubts
 
 FLAT_MM = 1.5
+FLAT_RATIO = 1.14  # of the head's radius to the neck's; sound bones are near 1.05
+POOR_FIT_MM = 0.45
 USUAL_INCLINATION_DEG = (115, 148)
 
 
@@ -36,17 +39,17 @@ def describe(
     slice_mm: float,
     request: CutRequest,
     sizes: Sequence[Size],
-    errors: ErrorModel,
+    models: Models,
 ) -> record.Shoulder:
     """Measure a humerus and plan its cut."""
-    plane, frame = humerus.fit.plane, Frame.of(humerus)
+    plane, frame = humerus.fit.plane, Frame.of(humerus, models.elbow)
     elbow = None if frame is None else frame.elbow_mm
     cut = plan_cut(humerus, frame, request, image)
     long, short = widths_mm(humerus.fit.margin_mm, plane.normal)
     doubts = doubts_of(humerus, frame, slice_mm)
 
     def bound(quantity: str) -> float:
-        return rounded(errors.bound(quantity, doubts))
+        return rounded(models.errors.bound(quantity, doubts))
 
     shoulder = record.Shoulder(
         side=humerus.fit.side,
@@ -124,6 +127,13 @@ def _cautions(shoulder: record.Shoulder) -> Iterator[str]:
             f"The joint surface lies up to {shoulder.head.flattening_mm:.1f} mm inside its sphere. "
             "If the head is worn, its radius and height may differ from what they once were."
         )
+    if shoulder.head.radius_mm > FLAT_RATIO * shoulder.plane.diameter_mm / 2:
+        yield (
+            "The head is flatter than its neck suggests. Its sphere, and the prosthetic heads "
+            "ranked by it, follow today's surface, which may be worn."
+        )
+    if shoulder.fit_residual_mm > POOR_FIT_MM:
+        yield "The bone is rough or unusual, and the atlas fits it loosely. Check the margin."
     low, high = USUAL_INCLINATION_DEG
     if shoulder.inclination_deg is not None and not low <= shoulder.inclination_deg <= high:
         yield f"The inclination is outside the published {low}° to {high}°. Check the shaft's axis."
@@ -144,7 +154,7 @@ def _gaps(shoulder: record.Shoulder, from_ct: bool) -> Iterator[str]:
     elif shoulder.head_to_tuberosity_mm is None:
         yield "Head-to-tuberosity height needs the greater tuberosity, which is cut off."
     if shoulder.epicondyles is None:
-        yield "Retroversion needs the shaft and the whole elbow, which are not both in view."
+        yield "Retroversion needs the shaft and the whole elbow, and they are not clearly in view."
     if shoulder.offsets and shoulder.offsets.frame == "head_normal":
         yield "Without the elbow, offsets are along and across the way that the head faces."
     if shoulder.cut.cancellous_hu is None:

@@ -5,7 +5,7 @@ import numpy as np
 from osteoplan.errors import Refusal
 from osteoplan.geometry.arrays import Array, transform
 from osteoplan.geometry.mesh import Mesh
-from osteoplan.geometry.shapes import spread_directions
+from osteoplan.geometry.shapes import Sphere, spread_directions
 from osteoplan.geometry.surface import Surface
 from osteoplan.io.scan import CtScan
 from osteoplan.plan.shoulder import Side
@@ -94,6 +94,7 @@ def _humerus(view: View, models: Models, candidate: Candidate) -> Humerus:
         raise (HeadRefusal if candidate.score >= SURE_SCORE else Refusal)(checks.FRAGMENTS)
     checks.check_kind(sides)
     center, radius = fit.atlas_to_world[:3, 3], fit.scale * RADIUS_MM
+    tile = tile.without_glenoid(Sphere.fit(checks.joint_points_mm(fit)), fit.plane)
     field = assemble(view, follow(view, network, tile, center, -fit.axes[:, 2], radius))
     mesh, error_mm = refine(view, models.network("refiner"), field, isosurface(field), fit)
     surface = _imaged(view, mesh)

@@ -4,6 +4,7 @@ import numpy as np
 
 from osteoplan.errors import GeometryError
 from osteoplan.geometry.arrays import Array
+from osteoplan.geometry.smooth import smoothed_if_rough
 from osteoplan.geometry.surface import Surface
 from osteoplan.io.scan import BoneSurface
 from osteoplan.shoulder.atlas import Atlas
@@ -37,7 +38,7 @@ def humerus_of(bone: BoneSurface, atlas: Atlas) -> Humerus:
 
     if mask is not None:
         check_resolution(mask.spacing_mm)
-    surface = Surface.of(bone.mesh)
+    surface = Surface.of(smoothed_if_rough(bone.mesh))
     try:
         sides = search(atlas, surface, find_ball(surface), seen)
     except GeometryError as error:

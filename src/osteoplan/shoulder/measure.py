@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 
 from osteoplan.geometry.arrays import Array, angle_deg, basis, reject, unit
-from osteoplan.shoulder.axes import SHORTEST_SHAFT, Shaft, epicondyles, shaft_axis
+from osteoplan.shoulder.atlas import Atlas
+from osteoplan.shoulder.axes import SHORTEST_SHAFT, Shaft, shaft_axis
+from osteoplan.shoulder.elbow import epicondyles
 from osteoplan.shoulder.humerus import Humerus
 
 GROOVE_MM = 6.0  # the neck's width, from the margin to where the tuberosity begins
@@ -22,13 +24,18 @@ class Frame:
     posterior: Array
 
     @classmethod
-    def of(cls, humerus: Humerus) -> Self | None:
+    def of(cls, humerus: Humerus, elbow_atlas: Atlas) -> Self | None:
         """The frame, or None if too little shaft is in view."""
         head, normal = humerus.head, humerus.fit.plane.normal
         shaft = shaft_axis(humerus.surface, head, humerus.fit.axes[:, 2])
         if shaft is None or shaft.reach_mm < SHORTEST_SHAFT * head.radius_mm:
             return None
-        elbow = epicondyles(humerus.surface, head, shaft, normal, humerus.seen)
+        elbow = epicondyles(humerus, shaft, elbow_atlas)
+        if (
+            elbow is not None
+            and angle_deg(*reject(np.array([elbow[1] - elbow[0], normal]), shaft.up)) > 90
+        ):
+            elbow = None  # no humerus is twisted so far: the arm turned between two series
         medial = unit(reject(normal if elbow is None else elbow[1] - elbow[0], shaft.up))
         return cls(shaft, elbow, medial, humerus.posterior(shaft.up, medial))
 

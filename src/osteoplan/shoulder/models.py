@@ -25,6 +25,11 @@ class Models:
         return Atlas.load(model_path("atlas.npz", self.folder))
 
     @cached_property
+    def elbow(self) -> Atlas:
+        """The deformable lower humerus."""
+        return Atlas.load(model_path("elbow.npz", self.folder))
+
+    @cached_property
     def errors(self) -> ErrorModel:
         """The calibration of the 90% bounds."""
         return ErrorModel.load(model_path("uncertainty.json", self.folder))

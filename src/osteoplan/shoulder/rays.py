@@ -67,7 +67,7 @@ class Rays:
         return np.clip((facing - 0.35) / 0.2, 0, 1) * np.clip((SPAN - polar) / 0.15, 0, 1) * reached
 
     def profiles(self, image: Volume, radii_mm: Array) -> Array:
-        """The network's input: the image along each ray round a surface, and that surface's shape."""
+        """The network's input: the image along each ray near a surface, and its shape."""
         points = self.points(radii_mm[..., None] + DEPTHS_MM)
         hu = np.where(image.depth_mm(points) < 0, np.nan, image.sample(points))
         windows = channels(np.moveaxis(hu, -1, 0)).reshape(-1, SIZE, SIZE)

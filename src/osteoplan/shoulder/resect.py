@@ -130,7 +130,7 @@ def _measured(loop_mm: Array, normal: Array) -> tuple[float, Array, Array]:
 
 
 def _density(humerus: Humerus, image: Volume, center_mm: Array, normal: Array) -> float | None:
-    """Mean HU in the slab under the cut, clear of the cortex; None if that is partly out of view."""
+    """Mean HU in the slab under the cut, clear of the cortex, if that is in view."""
     step, shape = SLAB_MM / 5, (32, 32, 5)
     axes = basis(normal, humerus.fit.axes[:, 1])
     slab = grid_points(centred_grid(center_mm - SLAB_MM / 2 * normal, axes, shape, step), shape)

@@ -1,15 +1,16 @@
 """Segment the humerus in CT: one tile round the head, then more down the bone while it lasts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
 from skimage.measure import marching_cubes
 
 from osteoplan.errors import Refusal
-from osteoplan.geometry.arrays import Array, affine, reject, transform, unit
+from osteoplan.geometry.arrays import Array, affine, ramp, reject, transform, unit
 from osteoplan.geometry.mesh import Mesh
+from osteoplan.geometry.shapes import Disc, Sphere
 from osteoplan.geometry.volume import Volume, centred_grid
 from osteoplan.shoulder.crops import channels, scan_axes
 from osteoplan.shoulder.view import View
@@ -43,6 +44,17 @@ class Tile:
         distance, fracture = network(channels(hu)[None])[0]
         known = ~np.isnan(hu)
         return cls(Volume(np.clip(distance, -1, 1) * CLIP_MM, grid), (fracture > 1) & known, known)
+
+    def without_glenoid(self, head: Sphere, plane: Disc) -> "Tile":
+        """Shave off what stands on the joint surface, sparing the rim, where osteophytes grow.
+
+        Where the joint space has closed, the network can take the glenoid for part of the head.
+        """
+        values, near = self.distance.values.copy(), self.distance.values < CLIP_MM / 2
+        points = transform(self.distance.voxel_to_world, np.argwhere(near))
+        allowed = 1.2 + 40 * ramp(plane.heights_mm(points), 10, -6) ** 2
+        values[near] = np.maximum(values[near], np.minimum(head.residuals_mm(points) - allowed, CLIP_MM))
+        return replace(self, distance=replace(self.distance, values=values))
 
     def bone_mm(self) -> Array:
         """The centres of the voxels in the largest piece of bone."""

@@ -21,7 +21,7 @@ from osteoplan.shoulder.crops import AIR_HU, channels, crop
 from osteoplan.shoulder.locate import STEP_MM, overview
 from osteoplan.training.loop import Task
 from osteoplan.training.unet import UNet
-from osteoplan.training.views import MIDDLE, PHANTOMS, flipped_axes
+from osteoplan.training.views import MIDDLE, flipped_axes
 
 BATCH = 8
 CROP = (32, 32, 32)
@@ -89,7 +89,7 @@ def _real(rng: Generator, cases: Sequence[Case]) -> tuple[Array, Array]:
 
 
 def _phantom(rng: Generator, library: Library) -> tuple[Array, Array]:
-    index = int(rng.integers(PHANTOMS))
+    index = int(rng.integers(library.count))
     phantom = library[index]
     grid = centred_grid(MIDDLE + rng.normal(0, 6, 3), flipped_axes(rng), CROP, STEP_MM)
     hu = crop(Volume(phantom.hu, np.eye(4)), grid, CROP)

@@ -14,10 +14,9 @@ from osteoplan.phantom.library import PARTS, Library
 from osteoplan.shoulder.rays import DEPTHS_MM, SIZE, Rays
 from osteoplan.training.loop import Task
 from osteoplan.training.unet import UNet
-from osteoplan.training.views import PHANTOMS, scan
+from osteoplan.training.views import scan
 
 BATCH = 4
-HEADS = [index for index in range(PHANTOMS) if PARTS[index % len(PARTS)] == "head"]
 
 
 def task(library: Library) -> Task:
@@ -32,7 +31,8 @@ def task(library: Library) -> Task:
 
 
 def _sample(rng: Generator, library: Library) -> tuple[Array, ...]:
-    phantom = library[int(rng.choice(HEADS))]
+    heads = [index for index in range(library.count) if PARTS[index % len(PARTS)] == "head"]
+    phantom = library[int(rng.choice(heads))]
     view = scan(rng, phantom)
     bone_to_voxel = np.linalg.inv(phantom.voxel_to_bone)
     linear = bone_to_voxel[:3, :3]

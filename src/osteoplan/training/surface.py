@@ -13,7 +13,7 @@ from osteoplan.shoulder.crops import channels, crop
 from osteoplan.shoulder.segment import CLIP_MM, STEP_MM, TILE
 from osteoplan.training.loop import Task
 from osteoplan.training.unet import UNet
-from osteoplan.training.views import MIDDLE, PHANTOMS, flipped_axes, scan
+from osteoplan.training.views import MIDDLE, flipped_axes, scan
 
 BATCH = 3
 
@@ -29,7 +29,7 @@ def task(library: Library) -> Task:
 
 
 def _sample(rng: Generator, library: Library) -> tuple[Array, ...]:
-    phantom = library[int(rng.integers(PHANTOMS))]
+    phantom = library[int(rng.integers(library.count))]
     view = scan(rng, phantom)
     shift = rng.normal(0, rng.choice([0.3, 3]), 3)
     grid = centred_grid(MIDDLE + shift, flipped_axes(rng), TILE, STEP_MM)

@@ -11,7 +11,6 @@ from osteoplan.phantom.library import SIZE, Phantom
 from osteoplan.phantom.scanner import Scanner
 from osteoplan.shoulder.crops import AIR_HU
 
-PHANTOMS = 2400
 MIDDLE = np.full(3, (SIZE - 1) / 2)
 
 

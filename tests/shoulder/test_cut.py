@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from osteoplan import InputError, Refusal, plan_shoulder
+from osteoplan.geometry.arrays import angle_deg
+from osteoplan.geometry.cut import split
+from osteoplan.shoulder.prostheses import read_sizes
+from osteoplan.shoulder.resect import CutRequest
+
+
+@pytest.fixture(scope="module")
+def upper(bone):
+    return split(bone.mesh, [0, 0, -120], [0, 0, 1])[0]
+
+
+def test_the_default_cut_is_the_anatomical_plane(truth):
+    cut = truth.cut
+    assert (cut.kind, cut.center_mm, cut.normal) == (
+        "anatomical",
+        truth.plane.center_mm,
+        truth.plane.normal,
+    )
+    assert cut.depth_mm == pytest.approx(truth.head.height_mm, abs=0.7)
+    assert cut.area_mm2 == pytest.approx(np.pi * truth.plane.diameter_mm**2 / 4, rel=0.03)
+
+
+def test_a_fixed_cut_has_the_angles_and_depth_asked_for(bone):
+    cut = plan_shoulder(bone.mesh, cut=CutRequest(145, 10, None, 15)).shoulders[0].cut
+    # The bone's shaft is along z, and its elbow is turned 25° forward of x.
+    tilt, turn = np.radians([35, 10 - 25])
+    normal = [np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)]
+    assert angle_deg(cut.normal, normal) < 1
+    assert ((bone.mesh.vertices_mm - cut.center_mm) @ cut.normal).max() == pytest.approx(
+        15, abs=0.2
+    )
+    assert np.subtract(cut.outline_mm, cut.center_mm) @ cut.normal == pytest.approx(0, abs=0.01)
+    assert cut.offset_from_anatomical_mm > 1
+
+
+def test_without_an_elbow_a_turn_is_offered_and_works(upper, truth):
+    with pytest.raises(Refusal, match="--turn"):
+        plan_shoulder(upper, cut=CutRequest(retroversion_deg=20))
+    cut = plan_shoulder(upper, cut=CutRequest(turn_deg=10)).shoulders[0].cut
+    before, after = (np.degrees(np.arctan2(n[1], n[0])) for n in (truth.plane.normal, cut.normal))
+    assert after - before == pytest.approx(10, abs=0.5)
+    assert cut.retroversion_deg is None
+
+
+@pytest.mark.parametrize("bad", [(45,), (None, 20, 5), (None, None, None, float("nan"))])
+def test_impossible_requests_are_refused(bad):
+    with pytest.raises(InputError):
+        CutRequest(*bad)
+
+
+def test_the_head_that_matches_the_bone_ranks_first(upper, truth, tmp_path):
+    radius, height = truth.head.radius_mm, truth.head.height_mm
+    rows = [
+        ("small", radius - 3, height - 2),
+        ("own", radius, height),
+        ("tall", radius, height + 3),
+    ]
+    path = tmp_path / "heads.csv"
+    lines = [f"{name};{r:.1f};{h:.1f}".replace(".", ",") for name, r, h in rows]
+    path.write_text("\n".join(["Our heads", "", "Size;Radius (mm);Height (mm)", *lines]))
+    ranked = plan_shoulder(upper, heads=path).shoulders[0].prosthetic_heads
+    assert ranked[0].name == "own"
+    assert ranked[0].mismatch_mm < 0.6 < ranked[1].mismatch_mm
+
+
+def test_a_bare_diameter_is_ambiguous(tmp_path):
+    (path := tmp_path / "heads.csv").write_text("diameter,height\n44,17\n")
+    with pytest.raises(InputError, match="base_diameter_mm"):
+        read_sizes(path)

@@ -18,7 +18,7 @@ MAX_MISFIT = 0.6
 MIN_SIDE_MARGIN = 0.04
 MAX_DEFORMATION = 9.0  # the length of the coefficients; sound bones reach about 5
 MAX_STEP_MM = 1.5
-MAX_CREASE_MM2 = 25.0
+MAX_CREASE_MM2 = 40.0
 MAX_FACET_DEPTH_MM = 3.3
 MAX_WEAR_MM = 7.0
 
@@ -78,7 +78,7 @@ def _check_dome(humerus: Humerus) -> None:
     """Refuse a joint surface with a step in it, or with a slice or a large part of it gone."""
     surface, head, side = humerus.surface, humerus.head, humerus.fit.side
     inward = -head.residuals_mm(surface.points_mm)
-    dome = (humerus.fit.plane.heights_mm(surface.points_mm) > 5 + 3 * humerus.spurs.max()) & (
+    dome = (humerus.plane.heights_mm(surface.points_mm) > 5 + 3 * humerus.spurs.max()) & (
         inward > -9
     )
     normals, areas, inward = surface.normals[dome], surface.areas_mm2[dome], inward[dome]
@@ -89,7 +89,7 @@ def _check_dome(humerus: Humerus) -> None:
     if facet > 200 and inward.max() > MAX_FACET_DEPTH_MM:
         raise HeadRefusal(CUT_OFF, side)
     smooth = np.median(radial) > 0.96  # a coarse segmentation has steps everywhere
-    if smooth and areas[radial < 0.75].sum() > MAX_CREASE_MM2:
+    if smooth and areas[radial < 0.8].sum() > MAX_CREASE_MM2:
         raise HeadRefusal(FRAGMENTS, side)
 
 

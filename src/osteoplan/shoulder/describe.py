@@ -42,10 +42,10 @@ def describe(
     models: Models,
 ) -> record.Shoulder:
     """Measure a humerus and plan its cut."""
-    plane, frame = humerus.fit.plane, Frame.of(humerus, models.elbow)
+    plane, frame = humerus.plane, Frame.of(humerus, models.elbow)
     elbow = None if frame is None else frame.elbow_mm
     cut = plan_cut(humerus, frame, request, image)
-    long, short = widths_mm(humerus.fit.margin_mm, plane.normal)
+    long, short = widths_mm(humerus.margin_mm, plane.normal)
     doubts = doubts_of(humerus, frame, slice_mm)
 
     def bound(quantity: str) -> float:
@@ -59,7 +59,7 @@ def describe(
             diameter_mm=rounded(plane.diameter_mm),
             long_diameter_mm=rounded(long),
             short_diameter_mm=rounded(short),
-            margin_mm=points(humerus.fit.margin_mm),
+            margin_mm=points(humerus.margin_mm),
         ),
         head=_head(humerus),
         shaft=None
@@ -96,11 +96,11 @@ def describe(
 def _head(humerus: Humerus) -> record.Head:
     head = humerus.head
     departures = head.residuals_mm(humerus.joint_mm)
-    central = humerus.fit.plane.heights_mm(humerus.joint_mm) > 5  # any head rounds off at its lip
+    central = humerus.plane.heights_mm(humerus.joint_mm) > 5  # any head rounds off at its lip
     return record.Head(
         center_mm=point(head.center_mm),
         radius_mm=rounded(head.radius_mm),
-        height_mm=rounded(head.radius_mm + humerus.fit.plane.heights_mm(head.center_mm).item()),
+        height_mm=rounded(head.radius_mm + humerus.plane.heights_mm(head.center_mm).item()),
         departure_rms_mm=rounded(np.sqrt(np.mean(departures**2))),
         flattening_mm=rounded(-departures[central].min(initial=0)),
         osteophytes=bool(humerus.spurs.max() > 0.5),

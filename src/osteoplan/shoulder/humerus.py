@@ -8,7 +8,7 @@ import numpy as np
 from osteoplan.errors import Refusal
 from osteoplan.geometry.arrays import Array, unit
 from osteoplan.geometry.mesh import Mesh
-from osteoplan.geometry.shapes import Sphere
+from osteoplan.geometry.shapes import Disc, Sphere
 from osteoplan.geometry.surface import Surface
 from osteoplan.plan.shoulder import Side
 from osteoplan.shoulder.fit import Fit, Match
@@ -37,6 +37,17 @@ class Humerus:
     fit: Fit
     spurs: Array  # per atlas point, how surely it lies under an osteophyte
     surface_error_mm: float | None = None  # estimated, where the surface came from CT
+    corrected_margin_mm: Array | None = None  # a person's points, in place of the atlas's
+
+    @property
+    def margin_mm(self) -> Array:
+        """The articular margin."""
+        return self.fit.margin_mm if self.corrected_margin_mm is None else self.corrected_margin_mm
+
+    @cached_property
+    def plane(self) -> Disc:
+        """The articular marginal plane, its normal into the head."""
+        return Disc.fit(self.margin_mm, self.fit.plane.normal)
 
     @cached_property
     def match(self) -> Match:

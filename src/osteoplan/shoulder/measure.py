@@ -26,7 +26,7 @@ class Frame:
     @classmethod
     def of(cls, humerus: Humerus, elbow_atlas: Atlas) -> Self | None:
         """The frame, or None if too little shaft is in view."""
-        head, normal = humerus.head, humerus.fit.plane.normal
+        head, normal = humerus.head, humerus.plane.normal
         shaft = shaft_axis(humerus.surface, head, humerus.fit.axes[:, 2])
         if shaft is None or shaft.reach_mm < SHORTEST_SHAFT * head.radius_mm:
             return None

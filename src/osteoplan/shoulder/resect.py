@@ -61,7 +61,7 @@ def plan_cut(
     Raises:
         HeadRefusal: If an angle is asked for that this input cannot measure.
     """
-    plane = humerus.fit.plane
+    plane = humerus.plane
     normal = _normal(humerus, frame, request)
     top = float((humerus.match.points_mm @ normal).max())
     level = plane.center_mm @ normal if request.depth_mm is None else top - request.depth_mm
@@ -75,7 +75,7 @@ def plan_cut(
             "This cut leaves the field of view. Give a smaller depth.", humerus.fit.side
         )
     long, short = widths_mm(outline, normal)
-    margin = humerus.fit.margin_mm @ normal - level
+    margin = humerus.margin_mm @ normal - level
     return Cut(
         kind="anatomical" if request == ANATOMICAL else "fixed",
         center_mm=point(plane.center_mm if request == ANATOMICAL else center),
@@ -96,7 +96,7 @@ def plan_cut(
 
 
 def _normal(humerus: Humerus, frame: Frame | None, request: CutRequest) -> Array:
-    native, side = humerus.fit.plane.normal, humerus.fit.side
+    native, side = humerus.plane.normal, humerus.fit.side
     if (request.inclination_deg, request.retroversion_deg, request.turn_deg) == (None,) * 3:
         return native
     if frame is None:

@@ -134,7 +134,7 @@ def _plan(figure: Figure, shoulder: Shoulder) -> None:
 def _departure_colours(points_mm: Array, humerus: Humerus) -> Array:
     """Ivory, turning red or blue where the joint surface or an osteophyte leaves the sphere."""
     departure = humerus.head.residuals_mm(points_mm)
-    shown = ramp(humerus.fit.plane.heights_mm(points_mm), 0, 1)
+    shown = ramp(humerus.plane.heights_mm(points_mm), 0, 1)
     if humerus.spurs.any():
         fitted = Surface.from_points(humerus.match.points_mm, humerus.match.normals, humerus.spurs)
         proud = fitted.nearest(points_mm)[0] * humerus.spurs[fitted.tree.query(points_mm)[1]]

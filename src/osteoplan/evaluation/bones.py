@@ -1,7 +1,5 @@
 """The shoulder job on labelled meshes: agreement, invariance, and changes of a known size."""
 
-import csv
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +15,7 @@ from osteoplan.geometry.cut import split
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.shapes import Disc, Sphere
 from osteoplan.geometry.surface import Surface
+from osteoplan.io.landmarks.slicer import markups_from_fcsv
 from osteoplan.phantom import deform
 from osteoplan.phantom.bones import Bone
 from osteoplan.plan.shoulder import Shoulder
@@ -125,10 +124,8 @@ def _shaft_lengths(bone: Bone, base: Shoulder, scores: Scores) -> None:
 def _epicondyles(bone: Bone, base: Shoulder, path: Path) -> dict[str, float] | None:
     if base.epicondyles is None:
         return None
-    rows: Sequence[list[str]] = [
-        r for r in csv.reader(path.read_text().splitlines()) if r[0][0] != "#"
-    ]
-    named = {row[11][-2:]: np.array(row[1:4], float) for row in rows}
+    markups = markups_from_fcsv(path.read_text(), path.name)
+    named = dict(zip((label[-2:] for label in markups.labels), markups.points_lps, strict=True))
     marked = transform(bone.file_to_bone, np.array([named["LE"], named["ME"]])) * bone.scale
     found = np.array([base.epicondyles.lateral_mm, base.epicondyles.medial_mm])
     lateral, medial = np.linalg.norm(found - marked, axis=1)

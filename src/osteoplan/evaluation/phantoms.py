@@ -20,9 +20,8 @@ from osteoplan.shoulder.api import plan_shoulder, study_shoulder
 from osteoplan.shoulder.describe import doubts_of
 from osteoplan.shoulder.measure import Frame
 from osteoplan.shoulder.models import Models
-from osteoplan.shoulder.uncertainty import Doubts
+from osteoplan.shoulder.uncertainty import BOUNDED, Doubts
 
-BOUNDED = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
 KINDS = ("healthy", "healthy", "arthritic", "healthy", "healthy", "arthritic", "broken")
 
 

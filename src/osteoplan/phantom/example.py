@@ -8,6 +8,7 @@ from scipy.spatial import cKDTree
 
 from osteoplan.geometry.arrays import Array, affine, ramp
 from osteoplan.geometry.shapes import Disc, rotation
+from osteoplan.geometry.surface import Surface
 from osteoplan.geometry.volume import Volume, grid_points
 from osteoplan.io.read3d import from_volume
 from osteoplan.io.scan import CtScan
@@ -15,6 +16,7 @@ from osteoplan.phantom.bones import Bone
 from osteoplan.phantom.scanner import Scanner
 from osteoplan.phantom.scans import render
 from osteoplan.shoulder.atlas import DEPTH_MM, Atlas
+from osteoplan.shoulder.elbow import widest
 from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.segment import isosurface
 
@@ -30,7 +32,8 @@ def atlas_bone(models: Models) -> Bone:
     levels = points[0, 0, :, 2]
     upper = _atlas_distance(atlas, points[:, :, levels > 2 - DEPTH_MM])
     middle = points[:, :, 0][upper[:, :, 0] < 0].mean(axis=0)
-    x, y, _ = np.diff(models.elbow.margin_mm, axis=0)[0]
+    elbow = Surface.from_points(models.elbow.points_mm, models.elbow.normals, np.ones(1))
+    x, y, _ = np.diff(widest(elbow, np.eye(3)[2], np.eye(3)[0]), axis=0)[0]
     turn = rotation([0, 0, np.radians(-RETROVERSION_DEG) - np.arctan2(y, x)])
     lower_points = (points[:, :, levels < 46 - ELBOW_MM] - [*middle[:2], -ELBOW_MM]) @ turn
     top = models.elbow.points_mm[models.elbow.points_mm[:, 2] > 42].mean(axis=0) * [1, 1, 0]

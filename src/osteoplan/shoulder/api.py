@@ -1,11 +1,12 @@
 """The shoulder job, from any input to its plan."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from osteoplan.errors import InputError, Refusal
+from osteoplan.errors import InputError, OsteoplanError, Refusal
 from osteoplan.io.read3d import read_3d
 from osteoplan.io.scan import BoneSurface, CtScan
 from osteoplan.plan.shoulder import Refused, ShoulderPlan, Side
@@ -15,12 +16,8 @@ from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.prostheses import GENERIC, read_sizes
 from osteoplan.shoulder.resect import ANATOMICAL, CutRequest
 
-NOTES = (
-    "The glenoid is not measured yet.",
-    "Uncertainty covers what imaging adds, as calibrated on synthetic CT. It leaves out where the "
-    "margin truly lies: a lip traced by curvature differs by about 1 mm and 4° on average, and "
-    "the plane has not been compared with surgeons'.",
-)
+GLENOID = "The glenoid is not measured yet."
+MAX_OTHER_SERIES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +69,17 @@ def study_shoulder(
     if isinstance(data, CtScan):
         from osteoplan.shoulder.from_ct import humeri_of
 
-        found, image, slice_mm = humeri_of(data, loaded, side), data.volume, data.slice_mm
+        found = humeri_of(data, loaded, side)
+        # The series that is best for bone may show the elbow, or too small a field.
+        for other in data.alternatives[:MAX_OTHER_SERIES]:
+            if any(isinstance(one, Humerus) for one in found):
+                break
+            with suppress(OsteoplanError):
+                scan = cast(CtScan, read_3d(source, other))
+                again = humeri_of(scan, loaded, side)
+                if not found or any(isinstance(one, Humerus) for one in again):
+                    data, found = scan, again
+        image, slice_mm = data.volume, data.slice_mm
     else:
         from osteoplan.shoulder.from_mesh import humerus_of
 
@@ -106,7 +113,7 @@ def study_shoulder(
         mm_per_unit=data.mm_per_unit if isinstance(data, BoneSurface) else 1.0,
         shoulders=tuple(shoulder for shoulder, _ in measured),
         refused=tuple(refused),
-        notes=(*data.notes, *NOTES),
+        notes=(*data.notes, GLENOID, loaded.errors.note),
     )
     return ShoulderStudy(plan, tuple(humerus for _, humerus in measured), data)
 

@@ -53,7 +53,9 @@ class Tile:
         values, near = self.distance.values.copy(), self.distance.values < CLIP_MM / 2
         points = transform(self.distance.voxel_to_world, np.argwhere(near))
         allowed = 1.2 + 40 * ramp(plane.heights_mm(points), 10, -6) ** 2
-        values[near] = np.maximum(values[near], np.minimum(head.residuals_mm(points) - allowed, CLIP_MM))
+        values[near] = np.maximum(
+            values[near], np.minimum(head.residuals_mm(points) - allowed, CLIP_MM)
+        )
         return replace(self, distance=replace(self.distance, values=values))
 
     def bone_mm(self) -> Array:

@@ -2,16 +2,17 @@
 
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import NonNegativeFloat, ValidationError
+from pydantic import Field, NonNegativeFloat, ValidationError
 
 from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array
 from osteoplan.plan.base import Frozen
 
-Weights = tuple[NonNegativeFloat, ...]
+BOUNDED = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
+Weights = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=6, max_length=6)]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class ErrorModel(Frozen):
     """The content of `uncertainty.json`: each bound is the root of its weights times the terms."""
 
     version: Literal[1] = 1
+    site_shoulders: int = 0  # how many of a site's labelled shoulders widened the bounds
     center_mm: Weights
     normal_deg: Weights
     inclination_deg: Weights
@@ -47,6 +49,20 @@ class ErrorModel(Frozen):
             raise InputError(
                 f"{path} is no calibration of this release. Train it again."
             ) from error
+
+    @property
+    def note(self) -> str:
+        """What the bounds cover and leave out."""
+        if self.site_shoulders:
+            return (
+                f"The margin and its uncertainty are adapted to {self.site_shoulders} shoulders "
+                "that a site labelled. The bounds leave out how other observers would differ."
+            )
+        return (
+            "Uncertainty covers what imaging adds, as calibrated on synthetic CT. It leaves out "
+            "where the margin truly lies: a lip traced by curvature differs by about 1 mm and 4° "
+            "on average, and the plane has not been compared with surgeons'."
+        )
 
     def bound(self, quantity: str, doubts: Doubts) -> float:
         """The 90% bound on one of this model's fields."""

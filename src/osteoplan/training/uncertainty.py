@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from osteoplan.errors import InputError
-from osteoplan.shoulder.uncertainty import Doubts, ErrorModel
+from osteoplan.shoulder.uncertainty import BOUNDED, Doubts, ErrorModel
 
 MIN_CASES = 10
 # Every bound keeps a floor and grows with slice thickness, whatever a small sample suggests.
@@ -16,7 +16,7 @@ LEAST_SHARES = np.array([0.1, 0.15, 0, 0, 0, 0])
 def calibrate(cases: Sequence[tuple[Doubts, Mapping[str, float]]]) -> ErrorModel:
     """Fit each error's variance to the doubts, then scale it to cover nine cases in ten."""
     weights = {}
-    for name in ErrorModel.model_fields.keys() - {"version"}:
+    for name in BOUNDED:
         known = [(doubts.terms(), errors[name] ** 2) for doubts, errors in cases if name in errors]
         if len(known) < MIN_CASES:
             raise InputError(

@@ -1,0 +1,76 @@
+"""A shoulder with a person's margin points beside the automatic fit."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from osteoplan.errors import InputError
+from osteoplan.geometry.arrays import Array, angle_deg, basis
+from osteoplan.geometry.shapes import Disc
+from osteoplan.geometry.surface import Surface
+from osteoplan.io.margins import Label
+from osteoplan.plan.shoulder import Shoulder
+from osteoplan.shoulder.api import study_shoulder
+from osteoplan.shoulder.fit import Fit
+
+MAX_MEDIAN_OFF_MM = 3.0
+MAX_OFF_MM = 6.0
+MAX_GAP_DEG = 150
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """What scoring and adapting need of one shoulder, without its scan."""
+
+    patient: str
+    truth: Disc
+    fit: Fit
+    surface: Surface  # of the head alone
+    automatic: Shoulder
+
+    @classmethod
+    def measure(cls, label: Label, models: Path | None) -> Self:
+        """Plan the labelled shoulder, and fit the paper's ground truth to its points.
+
+        Raises:
+            Refusal: If the shoulder cannot be measured.
+            InputError: If the points are not a ring on that bone.
+        """
+        study = study_shoulder(label.scan, side=label.side, models=models)
+        humerus = study.humeri[0]
+        near = humerus.head.residuals_mm(humerus.surface.points_mm) < 20
+        surface = humerus.surface.subset(near)
+        if not _on_bone(surface, label.points_mm):
+            cause = "Check that they are of this scan and this side."
+            if _on_bone(surface, label.points_mm * [-1, -1, 1]):
+                cause = "They would if they were RAS, not LPS: change the signs of x and y."
+            raise InputError(f"{label.place}: the points do not lie on the humeral head. {cause}")
+        truth = Disc.fit(label.points_mm, humerus.plane.normal)
+        x, y, _ = ((label.points_mm - truth.center_mm) @ basis(truth.normal)).T
+        turns = np.sort(np.degrees(np.arctan2(y, x)))
+        if np.diff(turns, append=turns[0] + 360).max() > MAX_GAP_DEG:
+            raise InputError(f"{label.place}: the points cover part of the margin. Go all round.")
+        return cls(label.patient, truth, humerus.fit, surface, study.plan.shoulders[0])
+
+    def errors(self, plane: Disc) -> dict[str, float]:
+        """The paper's three errors of a plane."""
+        return {
+            "center_mm": float(np.linalg.norm(plane.center_mm - self.truth.center_mm)),
+            "tip_mm": float(np.linalg.norm(self._tip_mm(plane) - self._tip_mm(self.truth))),
+            "normal_deg": angle_deg(plane.normal, self.truth.normal),
+        }
+
+    def _tip_mm(self, plane: Disc) -> Array:
+        """Where the normal from the centre meets the head's surface."""
+        tip = plane.center_mm + self.automatic.head.height_mm * plane.normal
+        for _ in range(4):
+            heights, normals, _ = self.surface.nearest(tip[None])
+            tip = tip - plane.normal * heights[0] / max(normals[0] @ plane.normal, 0.5)
+        return tip
+
+
+def _on_bone(surface: Surface, points_mm: Array) -> bool:
+    distances = surface.nearest(points_mm)[2]
+    return bool(np.median(distances) < MAX_MEDIAN_OFF_MM and distances.max() < MAX_OFF_MM)

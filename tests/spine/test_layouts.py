@@ -132,12 +132,14 @@ def midpoint_table(path, header, scale=(1, 1), tilt=lambda degrees: degrees):
     [
         ("level,x,y,tilt", (1, 1), lambda degrees: degrees),
         ("level,y_mm,z_mm,theta", (0.25, -0.25), lambda degrees: -degrees),
+        ("level,x,y,orientation", (1, 1), lambda degrees: 90 - degrees),
         ("level,x,y,tilt (rad)", (1, 1), np.radians),
     ],
 )
 def test_midpoints_and_tilts(tmp_path, header, scale, tilt):
     plan = plan_spine(midpoint_table(tmp_path / "a.csv", header, scale, tilt))
     assert summary(plan) == CURVES
+    assert plan.balance.t1_tilt_deg == pytest.approx(6)
     assert all(vertebra.corners is None for vertebra in plan.vertebrae)
     assert any("tilts" in note for note in plan.notes)
     assert (plan.pixel_mm is not None) == ("mm" in header)

@@ -93,5 +93,21 @@ def test_a_bend_is_rebuilt_and_its_sensitivity_is_linear():
         assert errors.worst[-1] == pytest.approx(20 * errors.per_percent, rel=0.05)
         assert errors.tolerance_percent * errors.per_percent == pytest.approx(errors.required, 1e-4)
     assert result.curve_sensitivity.errors[10][10] == pytest.approx(
-        result.errors.curve_rmse.mm, 0.02
+        result.errors.curve_rmse.mm, abs=0.002
     )
+
+
+def test_hough_finds_lines_planted_on_real_chains(aasce):
+    rng = np.random.default_rng(0)
+    complete, errors = 0, []
+    for spine in list(aasce[0].values())[:400:20]:
+        chain = paper_fit(prepare(spine).part("T2", "L4")).chain
+        alpha, beta = rng.uniform(0.5, 1.5, 14), rng.uniform(-0.1, 0.1, 14)
+        joints = chain.bend(alpha, beta).joints_deg + rng.normal(0, 0.0005, LINKS)
+        lines, _ = hough_lines(chain.joints_deg, joints)
+        complete += len(lines) == 14
+        errors += [abs(n.alpha / np.median(chain.per_joint(alpha)[n.members]) - 1) for n in lines]
+    share = np.mean(np.array(errors) < 0.02)
+    print(f"14 lines in {complete} of 20 chains; α within 2% on {share:.0%} of lines")
+    assert complete >= 17
+    assert share >= 0.9

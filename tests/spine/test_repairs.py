@@ -73,7 +73,7 @@ def test_exchanged_corners_are_put_in_order():
 
 @pytest.mark.parametrize(
     ("index", "target", "message"),
-    [((5, 3), (5, 2), "T6"), ((5,), (6,), "T6 and T7"), ((16, slice(2, 4)), (0, slice(2)), "L5")],
+    [((5, 3), (5, 2), "T6"), ((5,), (6,), "T7 and T6"), ((16, slice(2, 4)), (0, slice(2)), "L5")],
 )
 def test_a_misplaced_mark_is_refused_by_name(index, target, message):
     def move(points):

@@ -52,7 +52,7 @@ class SpineOptions:
     left_size: Size = None
     right_size: Size = None
     top_level: str | None = None
-    curve: tuple[str, ...] = ()
+    curve: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
     treated: Treatment | None = None
     kyphosis_t2_t5: Degrees = None
     kyphosis_t5_t12: Degrees = None

@@ -94,6 +94,5 @@ def _either_side(discs: Array) -> Array:
 
 
 def _overlap(a: str, b: str) -> Refusal:
-    return Refusal(
-        f"{a} and {b} are marked on the same spot. Mark one of them again, or delete it."
-    )
+    both = f"{a} and {b.replace('Vertebra', 'vertebra')}"
+    return Refusal(f"{both} are marked on the same spot. Mark one of them again, or delete it.")

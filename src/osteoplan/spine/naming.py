@@ -65,8 +65,10 @@ def out_of_sequence(path: Array) -> list[int]:
     """The fewest entries without which a permutation ascends."""
     best: list[list[int]] = []
     for value in path.tolist():
-        best.append(max([[value], *([*run, value] for run in best if run[-1] < value)], key=len))
-    return sorted(set(path.tolist()) - set(max(best, key=len)))
+        runs = [[value], *([*run, value] for run in best if run[-1] < value)]
+        best.append(sorted(runs, key=len)[-1])
+    longest = sorted(best, key=len)[-1]
+    return sorted(set(path.tolist()) - set(longest))
 
 
 def _fill(given: list[str], room: Array, notes: list[str]) -> tuple[list[str], list[int]]:

@@ -37,6 +37,7 @@ def prepare(landmarks: Landmarks, top_level: str | None = None) -> Spine:
     order = _top_down(groups, given, notes)
     groups = groups[order]
     names = [given[i] if given else f"Vertebra {n} from the top" for n, i in enumerate(order, 1)]
+    checks.check_apart(groups, names)
 
     upward = groups[0].mean() - groups[-1].mean()
     if upward.real < 0:  # y runs up
@@ -101,12 +102,7 @@ def _top_down(groups: Array, given: Sequence[str] | None, notes: list[str]) -> A
     centres = groups.mean(axis=1)
     if given is None:
         order = ordering.path_order(centres)
-        order = order if ordering.runs_downward(groups[order]) else order[::-1]
-        checks.check_apart(
-            groups[order], [f"vertebra {n + 1} from the top" for n in range(len(order))]
-        )
-        return order
-    checks.check_apart(groups, given)
+        return order if ordering.runs_downward(groups[order]) else order[::-1]
     by_name = np.argsort([levels.POSITION[level] for level in given])
     steps = np.diff(centres[by_name])
     if ((steps[1:] * steps[:-1].conj()).real > 0).all():
@@ -130,7 +126,7 @@ def _sorted_corners(quads: Array, names: Sequence[str], named: bool, notes: list
         habit = kinds[counts.argmax()]
         if named and habit.tolist() != [0, 1, 2, 3]:
             swapped = {tuple(SWAP_SIDES): "left and right", tuple(SWAP_ENDPLATES): "top and bottom"}
-            what = swapped.get(tuple(habit), "their names")
+            what = swapped.get(tuple(habit), "names")
             notes.append(f"The corners had {what} exchanged throughout; their positions were used.")
         odd = ~checks.in_order(quads[:, habit])
         quads = np.take_along_axis(quads, np.where(odd[:, None], orders, habit), axis=1)
@@ -143,14 +139,17 @@ def _sorted_corners(quads: Array, names: Sequence[str], named: bool, notes: list
 
 
 def _tilted_boxes(midpoints: Array, tilts_deg: Array, notes: list[str]) -> Array:
-    """Boxes at the midpoints, with the sign of the tilts that follows the line through them."""
+    """Boxes at the midpoints, with the tilts' sign and zero set by the line through them."""
     line_deg = lean_deg(-np.gradient(midpoints))
-    tilts_deg = (tilts_deg - 90 * np.round(np.median(tilts_deg) / 90) + 180) % 360 - 180
+    tilts_deg = np.unwrap(tilts_deg, period=180)
     tilts_deg = min(tilts_deg, -tilts_deg, key=lambda tilts: float(np.var(tilts - line_deg)))
     spread_deg = max(float(line_deg.std()), 4.0)
     too_small = line_deg.std() > 4 and tilts_deg.std() < 0.2 * spread_deg
     if too_small or not np.std(tilts_deg - line_deg) < 1.5 * spread_deg:
         raise Refusal("The tilts do not follow the midpoints. Give each one's own, in degrees.")
+    offset_deg = float(np.mean(tilts_deg - line_deg))  # tilts may count from another axis, or L4
+    square_deg = 90 * round(offset_deg / 90)
+    tilts_deg = tilts_deg - (square_deg if abs(offset_deg - square_deg) < 5 else offset_deg)
     notes.append("The table has no endplates, so angles use the vertebrae's tilts.")
     return boxes(midpoints, tilts_deg)
 

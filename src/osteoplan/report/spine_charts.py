@@ -3,7 +3,7 @@
 import numpy as np
 
 from osteoplan.plan.spine_paper import ErrorMap, Reconstruction
-from osteoplan.report.spine_svg import Chart
+from osteoplan.report.svg import Chart
 from osteoplan.spine.chain import LINKS
 from osteoplan.spine.sensitivity import STEPS_PERCENT
 

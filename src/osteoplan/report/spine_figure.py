@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from osteoplan.geometry.arrays import Array, unit
 from osteoplan.plan.spine import SIDES, Bend, Curve, Side, SpinePlan, Vertebra
 from osteoplan.report.page import number
-from osteoplan.report.spine_svg import Drawing
+from osteoplan.report.svg import Drawing
 from osteoplan.spine.vertebrae import boxes
 
 _HEIGHT = 520  # of the spines on the canvas

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from osteoplan.report.page import render_page
-from osteoplan.report.spine_svg import Chart
+from osteoplan.report.svg import Chart
 
 Scored = Sequence[tuple[int, dict[str, float]]]  # each shoulder's fold, from zero, and errors
 TITLES = {"center_mm": "centre (mm)", "tip_mm": "tip (mm)", "normal_deg": "angle (°)"}

@@ -37,20 +37,19 @@ def test_a_refused_rerun_leaves_no_plan_and_loses_nothing(tmp_path):
     assert names(tmp_path) == {"plan.json"}
 
 
-def test_a_run_that_dies_midway_leaves_no_plan(tmp_path, monkeypatch):
+def test_a_write_that_dies_midway_changes_nothing(tmp_path, monkeypatch):
     write_plan(tmp_path, OLD, FILES, "stamp")
     write = outputs.write_atomic
 
     def full_disk(path, content):
-        if path.name == "left.stl":
+        if "left.stl" in path.name:
             raise OSError("full")
         write(path, content)
 
     monkeypatch.setattr(outputs, "write_atomic", full_disk)
     with pytest.raises(OSError, match="full"):
-        write_plan(tmp_path, NEW, FILES, "stamp")
-    assert "plan.json" not in names(tmp_path) and "plan.json.old" in names(tmp_path)
-    assert not is_finished(tmp_path, "stamp")
+        write_plan(tmp_path, NEW, FILES, "new stamp")
+    assert names(tmp_path) == {"plan.json", *FILES} and is_finished(tmp_path, "stamp")
 
 
 def test_an_edited_export_is_kept_and_a_foreign_one_is_not_touched(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from osteoplan.errors import InputError
 from osteoplan.io.formats import DICOM_PREFIX, HEADERS, IMAGES, MESHES, is_dicom
 from osteoplan.io.table import SPREADSHEETS
-from osteoplan.outputs import read_record
+from osteoplan.outputs import CORRECTION, read_record
 
 SUFFIXES = {
     "shoulder": (*MESHES, *IMAGES, *HEADERS, ".zip"),
@@ -24,7 +24,7 @@ def inputs_in(folder: Path, job: str) -> list[Path]:
 
 def _search(folder: Path, job: str) -> list[Found]:
     found: list[Found] = []
-    results = {*read_record(folder)[0], "correction.json"}
+    results = {*read_record(folder)[0], CORRECTION}
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "~$", "__MACOSX")) or path.name in results:
             continue

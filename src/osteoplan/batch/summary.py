@@ -1,7 +1,5 @@
 """summary.csv and the index page of a batch."""
 
-import csv
-import io
 import math
 import re
 import statistics
@@ -11,6 +9,7 @@ from typing import Any
 
 from osteoplan.batch.rows import REGIONS, Cell
 from osteoplan.batch.work import Outcome
+from osteoplan.io.sheets import csv_text
 from osteoplan.outputs import PLAN, REPORT
 from osteoplan.report.page import render_page
 
@@ -56,23 +55,13 @@ def summary_files(job: str, outcomes: Sequence[Outcome], report: bool) -> dict[s
 
 
 def _csv(outcomes: Sequence[Outcome], columns: list[str]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["name", "status", "message", *columns, "input"])
+    rows: list[Sequence[Cell]] = [["name", "status", "message", *columns, "input"]]
     for outcome in outcomes:
         status = "failed" if outcome.status == "failed" else "ok"
-        own = [outcome.figures.get(name) for name in columns]
-        cells = [outcome.case.name, status, outcome.message, *own, str(outcome.case.source)]
-        writer.writerow(map(_inert, cells))
-    # Excel reads anything beyond ASCII wrongly unless the file starts with a byte order mark.
-    return text.getvalue() if text.getvalue().isascii() else "\ufeff" + text.getvalue()
-
-
-def _inert(cell: Cell) -> Cell:
-    """A cell that a spreadsheet will not run as a formula."""
-    if not isinstance(cell, str):
-        return cell and round(cell, 2)
-    return re.sub(r"(^|[;\t\r\n])(?=\s*[=+\-@])", r"\1'", cell)
+        cells = map(outcome.figures.get, columns)
+        own = [round(cell, 2) if isinstance(cell, float) else cell for cell in cells]
+        rows.append([outcome.case.name, status, outcome.message, *own, str(outcome.case.source)])
+    return csv_text(rows)
 
 
 def _histogram(values: list[float], width: int) -> dict[str, Any]:

@@ -13,7 +13,17 @@ from osteoplan.io.digest import file_sha256
 from osteoplan.io.failures import explain
 from osteoplan.io.folders import walk
 from osteoplan.io.formats import HEADERS
-from osteoplan.outputs import PLAN, REPORT, is_finished, plan_folder, set_aside, write_plan
+from osteoplan.outputs import (
+    PLAN,
+    REPORT,
+    Origin,
+    is_finished,
+    plan_folder,
+    review_note,
+    set_aside,
+    write_origin,
+    write_plan,
+)
 from osteoplan.plan.base import Plan
 
 
@@ -43,14 +53,15 @@ def run_task(task: Task) -> Outcome:
     """Plan a case unless its folder is up to date. No error escapes."""
     try:
         with plan_folder(task.folder) as folder:
-            stamp = _stamp(task)
-            if not (kept := is_finished(folder, stamp)):
+            stamp, origin = _stamp(task), Origin(task.case.source, dict(task.case.options))
+            if kept := is_finished(folder, stamp):
+                write_origin(folder, origin)  # the same input may lie elsewhere now
+            else:
                 job = _shoulder if task.job == "shoulder" else _spine
-                write_plan(folder, *job(task), stamp)
+                write_plan(folder, *job(task), stamp, origin)
         plan = json.loads((folder / PLAN).read_bytes())
-        message = " ".join(
-            f"{r['side'] or 'one side'}: {r['reason']}" for r in plan.get("refused", [])
-        )
+        refused = [f"{r['side'] or 'one side'}: {r['reason']}" for r in plan.get("refused", [])]
+        message = " ".join([*refused, review_note(folder)]).strip()
         status: Literal["done", "kept"] = "kept" if kept else "done"
         return Outcome(task.case, status, message, figures(plan), thumbnail(plan))
     except Exception as error:  # even a bug costs only its own case

@@ -54,10 +54,10 @@ class Offsets(Frozen):
 
 
 class Uncertainty(Frozen):
-    """90% bounds on the error that imaging adds."""
+    """90% bounds on the error that imaging adds. All are None for a margin that a person set."""
 
-    center_mm: float
-    normal_deg: float
+    center_mm: float | None
+    normal_deg: float | None
     inclination_deg: float | None
     retroversion_deg: float | None
 

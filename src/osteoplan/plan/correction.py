@@ -1,0 +1,81 @@
+"""correction.json: what a person decided about a plan.
+
+It holds absolute points and never offsets, so it stays true when the models change.
+"""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from osteoplan import __version__
+from osteoplan.plan import shoulder, spine
+from osteoplan.plan.base import Frozen
+
+
+class FixedCut(Frozen):
+    """What is fixed about a cut. Whatever is None stays anatomical."""
+
+    inclination_deg: float | None = None
+    retroversion_deg: float | None = None
+    turn_deg: float | None = None
+    depth_mm: float | None = None
+
+
+class ChosenHead(Frozen):
+    """A prosthetic head."""
+
+    name: str
+    base_diameter_mm: float = Field(gt=0)
+    height_mm: float = Field(gt=0)
+
+
+class HumerusEdit(Frozen):
+    """One side. The margin runs round the head in order, in the plan's frame."""
+
+    side: shoulder.Side
+    margin_mm: tuple[shoulder.Point, ...] = Field(min_length=12, max_length=1000)
+    cut: FixedCut
+    head: ChosenHead | None = None
+
+
+class ShoulderEdit(Frozen):
+    """Every humerus of a shoulder plan."""
+
+    kind: Literal["shoulder"] = "shoulder"
+    humeri: tuple[HumerusEdit, ...] = Field(max_length=2)
+
+
+class SpineEdit(Frozen):
+    """The standing film's landmarks in the input's coordinates, and how they are to be read."""
+
+    kind: Literal["spine"] = "spine"
+    levels: tuple[str, ...] = Field(min_length=1)  # as first named; `top_level` counts them anew
+    corners: tuple[tuple[spine.Point, spine.Point, spine.Point, spine.Point], ...] | None
+    midpoints: tuple[spine.Point, ...] | None  # with the tilts, where there are no corners
+    tilts_deg: tuple[float, ...] | None
+    sacrum: tuple[spine.Point, spine.Point] | None
+    view: spine.View | None
+    top_level: str | None = None
+    end_vertebrae: tuple[tuple[str, str], ...] | None = Field(default=None, max_length=10)
+
+
+Edit = Annotated[ShoulderEdit | SpineEdit, Field(discriminator="kind")]
+
+
+class Review(Frozen):
+    """What the page sends to be saved."""
+
+    verdict: Literal["accepted", "rejected"] | None = None
+    comment: str = Field(default="", max_length=5000)
+    patient: str = Field(default="", max_length=200)  # groups one person's cases in label tables
+    edit: Edit
+
+
+class Correction(Review):
+    """A saved review of the input with this hash."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    software: str = __version__
+    source_sha256: str
+    saved: datetime

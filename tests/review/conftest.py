@@ -1,0 +1,129 @@
+"""Plans made by the real commands, and a real server on a free loopback port."""
+
+import shutil
+import threading
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+import pytest
+from spine.builders import bent, plain, save
+
+from osteoplan.cli import main
+from osteoplan.geometry.arrays import affine
+from osteoplan.io.stl import stl_bytes
+from osteoplan.phantom.example import atlas_bone
+from osteoplan.shoulder.models import Models
+
+httpx = pytest.importorskip("httpx", reason="needs the test extra")
+pytest.importorskip("fastapi", reason="needs the review extra")
+
+
+class Site:
+    """A running server, and the requests that its page makes."""
+
+    def __init__(self, server):
+        self.server, self.address = server, server.guard.address
+        self.base = self.address.partition("/?")[0]
+        token = {"token": server.guard.token}
+        self.client = httpx.Client(base_url=self.base, params=token, timeout=120, trust_env=False)
+
+    def cases(self):
+        return self.client.get("/api/cases").json()
+
+    def path(self, name=None):
+        return next(f"/api/cases/{c['id']}" for c in self.cases() if name in (None, c["name"]))
+
+    def open(self, name=None):
+        return Tab(self.client, self.path(name))
+
+
+class Tab:
+    def __init__(self, client, path):
+        self.client, self.path = client, path
+        self.opened = client.get(path).raise_for_status().json()
+        self.state, self.revision = self.opened["state"], self.opened["revision"]
+
+    @property
+    def edit(self):
+        return self.state["edit"]
+
+    def act(self, action=None, **arguments):
+        body = {"edit": self.edit, "action": action, "arguments": arguments}
+        response = self.client.post(f"{self.path}/edit", json=body)
+        if response.is_success:
+            self.state = response.json()
+        return response
+
+    def save(self, **review):
+        body = {"review": {"edit": self.edit, **review}, "revision": self.revision}
+        response = self.client.post(f"{self.path}/save", json=body)
+        if response.is_success:
+            self.revision = response.json()["revision"]
+        return response
+
+
+@pytest.fixture
+def serving():
+    from osteoplan.review.server import Server
+
+    @contextmanager
+    def running(root):
+        site = Site(Server(root))
+        thread = threading.Thread(target=site.server.run)
+        thread.start()
+        try:
+            yield site
+        finally:
+            site.client.close()
+            site.server.stop()
+            thread.join()
+
+    return running
+
+
+@pytest.fixture
+def serve(serving):
+    with ExitStack() as stack:
+        yield lambda root: stack.enter_context(serving(root))
+
+
+@pytest.fixture
+def run():
+    def run(*words):
+        assert main([str(word) for word in words]) == 0
+
+    return run
+
+
+@pytest.fixture
+def spine(tmp_path, run):
+    """The folder of a plan whose input is `standing.csv` beside it."""
+    run("spine", save(tmp_path / "standing.csv", plain()), "-o", tmp_path / "plan")
+    return tmp_path / "plan"
+
+
+@pytest.fixture
+def bends(tmp_path):
+    left = save(tmp_path / "left.csv", bent(20, 58, 5))
+    return "--left", left, "--right", save(tmp_path / "right.csv", bent(33, 25, 50))
+
+
+@pytest.fixture(scope="session")
+def made(tmp_path_factory):
+    root = tmp_path_factory.mktemp("made")
+    assert main(["demo", "-o", str(root / "demo")]) == 0
+    left = atlas_bone(Models()).mesh.moved(affine(np.diag([-1, 1, 1]), [0, 0, 0]))
+    (root / "left.stl").write_bytes(stl_bytes(left))
+    assert main(["shoulder", str(root / "left.stl"), "-o", str(root / "bone")]) == 0
+    return root
+
+
+@pytest.fixture
+def demo(made, tmp_path):
+    return shutil.copytree(made / "demo", tmp_path / "demo")
+
+
+@pytest.fixture
+def bone(made, tmp_path):
+    """The plan of a whole left humerus, from a mesh."""
+    return shutil.copytree(made / "bone", tmp_path / "bone")

@@ -124,6 +124,18 @@ def test_a_left_bone_is_drawn_labelled_and_worked_by_every_control(bone, serve, 
     assert not (bone / "correction.json").exists()
 
 
+def test_both_sides_must_be_seen_before_they_are_accepted(shared_data, run, serve, visit, tmp_path):
+    run("shoulder", shared_data / "ct/native/acrin-flt-001.nii.gz", "-o", tmp_path, "--no-report")
+    page = visit(serve(tmp_path))
+    page.click("#accept")
+    expect(page.locator("#error")).to_contain_text("Look at the left side")
+    page.get_by_label("Patient's side").select_option("left")
+    expect(page.locator("#numbers")).to_contain_text("Left humerus")
+    assert "Right" not in page.inner_text("#numbers")
+    page.click("#accept")
+    expect(page.locator("#status")).to_have_text("Automatic, accepted, saved")
+
+
 def test_a_spine_is_worked_by_every_control(spine, serve, visit):
     page = visit(serve(spine))
     automatic = number(page, "Cobb angle")

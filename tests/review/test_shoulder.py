@@ -57,6 +57,13 @@ def test_a_fixed_cut_equals_the_command_lines_and_keeps_the_uncertainty(bone, ma
     assert shoulder(bone) == expected.shoulders[0]
 
 
+def test_an_untouched_ct_plan_is_saved_as_it_was(demo, serve):
+    folder = demo / "shoulder"
+    serve(folder).open().save(verdict="accepted").raise_for_status()
+    assert shoulder(folder) == shoulder(folder, "automatic.json")
+    assert (folder / "right-mask.nii.gz").exists()
+
+
 def test_a_corrected_plan_is_marked_and_exports_its_margin(bone, made, serve, run, tmp_path):
     tab = serve(bone).open()
     tab.act("plane", side="left", tilt_deg=4)

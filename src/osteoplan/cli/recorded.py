@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from osteoplan.cli.options import DEFAULTS
-from osteoplan.outputs import Origin, write_origin
+from osteoplan.outputs import PLAN, Origin, write_origin
 
 
 def __getattr__(job: str) -> Callable[..., None]:
@@ -19,10 +19,14 @@ def __getattr__(job: str) -> Callable[..., None]:
 
     @wraps(command)
     def recorded(source: Path, /, **given: Any) -> None:
-        command(source, **given)
         options: dict[str, Any] = {}
         for name, value in given.items():
             options |= vars(value) if is_dataclass(value) else {name: value}
-        write_origin(given.get("options", DEFAULTS).folder(source), Origin(source, options))
+        folder = given.get("options", DEFAULTS).folder(source)
+        try:
+            command(source, **given)
+        finally:  # a job that fails leaves no plan, but printing can fail after one is written
+            if (folder / PLAN).exists():
+                write_origin(folder, Origin(source, options))
 
     return recorded

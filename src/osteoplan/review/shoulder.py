@@ -44,7 +44,7 @@ class ShoulderEditor(Editor[ShoulderPlan, ShoulderEdit]):
         self.sizes = read_sizes(options["heads"]) if options.get("heads") else GENERIC
         today = self.study.plan.shoulders
         self.scenes = {
-            shoulder.side: Scene.of(shoulder, humerus, self.study.input)
+            shoulder.side: Scene.of(shoulder, correct.editable(humerus, shoulder), self.study.input)
             for shoulder, humerus in zip(today, self.study.humeri, strict=True)
         }
         cut = _cut(options)
@@ -112,6 +112,12 @@ class ShoulderEditor(Editor[ShoulderPlan, ShoulderEdit]):
             "cut": shoulder.cut.model_dump(include=set(LIMITS)),
             "side": side,
         }
+
+    def state(self, edit: ShoulderEdit, look: Json) -> Json:
+        """Only the numbers of the side that is drawn, so that none is read for the other."""
+        state = super().state(edit, look)
+        side = state["drawing"]["side"].capitalize()
+        return state | {"numbers": {h: n for h, n in state["numbers"].items() if side in h}}
 
     def notes(self, plan: ShoulderPlan) -> tuple[str, ...]:
         own = (f"{s.side.capitalize()}: {note}" for s in plan.shoulders for note in s.notes)

@@ -55,6 +55,14 @@ def replan(
     return shoulder.model_copy(update=changes), humerus
 
 
+def editable(humerus: Humerus, automatic: Shoulder) -> Humerus:
+    """The humerus to replan from. An elbow that was not found is not sought again at each edit."""
+    if automatic.epicondyles:
+        return humerus
+    upper = humerus.head.residuals_mm(humerus.surface.points_mm) < 7 * humerus.head.radius_mm
+    return replace(humerus, surface=humerus.surface.subset(upper))
+
+
 def handles(count: int) -> Array:
     """Which of a margin's points can be dragged."""
     return np.arange(HANDLES) * count // HANDLES

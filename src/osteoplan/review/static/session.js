@@ -3,6 +3,10 @@
 import { byId, html, request } from "./page.js";
 
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+const painted = () => new Promise((done) => {
+  requestAnimationFrame(() => setTimeout(done));
+  setTimeout(done, 100); // a hidden tab paints nothing
+});
 
 export class Session {
   past = [];
@@ -30,6 +34,7 @@ export class Session {
     this.view = new View(this);
     await this.view.start();
     this.show();
+    this.view.show();
     onkeydown = (event) => this.press(event);
     onbeforeunload = (event) => void (this.unsaved && event.preventDefault());
   }
@@ -45,6 +50,8 @@ export class Session {
         this.refused = true;
       });
       this.show();
+      await painted(); // the numbers first, since 3-D is slow without a GPU
+      this.view.show();
     }
     byId("case").ariaBusy = this.busy = false;
   }
@@ -113,6 +120,10 @@ export class Session {
         byId("error").append(" Nothing was saved. Press again to save the plan as it is shown.");
         return;
       }
+      if (verdict === "accepted" && this.view.unseen) {
+        byId("error").textContent = `Nothing was saved. Look at the ${this.view.unseen} side too before you accept.`;
+        return;
+      }
       const review = { ...this.review, ...(verdict && { verdict }) };
       byId("status").textContent = "Saving…";
       try {
@@ -162,7 +173,6 @@ export class Session {
     byId("redo").disabled = !this.future.length;
     byId("reset").disabled = !this.state.corrected;
     this.showStatus();
-    this.view.show();
   }
 
   showStatus() {

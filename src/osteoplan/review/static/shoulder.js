@@ -11,6 +11,7 @@ const KEY_MM = 0.5;
 export class View {
   tiles = new Tiles();
   overlay = svg("svg", { class: "overlay" });
+  seen = new Set();
   chosen = null; // a handle
   active = 0; // the tile in which the arrow keys act
 
@@ -20,6 +21,10 @@ export class View {
 
   get drawing() {
     return this.session.state.drawing;
+  }
+
+  get unseen() {
+    return Object.keys(this.setup.scenes).find((side) => !this.seen.has(side));
   }
 
   own(edit = this.session.state.edit) {
@@ -35,9 +40,10 @@ export class View {
   }
 
   async turnTo(side) {
-    this.side = this.chosen = null;
+    this.chosen = null;
     await this.tiles.load(address(`${this.session.path}/pictures/${side}`), this.setup.scenes[side]);
     this.side = side;
+    this.seen.add(side);
     this.lookAt([0, 0, 0]);
   }
 
@@ -46,7 +52,8 @@ export class View {
   }
 
   addControls() {
-    const sides = html("select", { onchange: () => this.turnTo(sides.value) });
+    const sides = html("select");
+    sides.onchange = () => this.session.enqueue(() => this.turnTo(sides.value));
     setOptions(sides, Object.keys(this.setup.scenes).map((side) => [side]), this.drawing.side);
     const plane = (name, size) => (way) => this.session.act("plane", { side: this.side, [name]: way * size });
     this.cut = Object.fromEntries(Object.keys(CUT).map((name) => {

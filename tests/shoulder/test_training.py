@@ -22,7 +22,7 @@ def torch():
 
 @pytest.fixture(scope="module")
 def tasks(torch, bone, ct, pose, tmp_path_factory):
-    from osteoplan.training import locator, refiner, surface
+    from osteoplan.training import fracture, locator, refiner, surface
 
     folder = tmp_path_factory.mktemp("training")
     head = {
@@ -35,12 +35,13 @@ def tasks(torch, bone, ct, pose, tmp_path_factory):
     library = Library([bone], folder, seed=0, count=10)
     return {
         "locator": locator.task(library, folder),
+        "fracture": fracture.task(library, folder),
         "surface": surface.task(library),
         "refiner": refiner.task(library),
     }
 
 
-@pytest.mark.parametrize("name", ["locator", "surface", "refiner"])
+@pytest.mark.parametrize("name", ["locator", "fracture", "surface", "refiner"])
 def test_the_loss_falls_and_onnx_matches_pytorch(torch, tasks, name, tmp_path):
     from osteoplan.training.loop import Schedule, train
 

@@ -24,15 +24,18 @@ COMMANDS = {
     "train locator": ("shoulder_models:locator", "Train the network that finds humeral heads."),
     "train surface": ("shoulder_models:surface", "Train the network that finds the bone surface."),
     "train refiner": ("shoulder_models:refiner", "Train the network that sharpens that surface."),
+    "train fracture": ("shoulder_models:fracture", "Train the network that finds fractures."),
     "train uncertainty": ("shoulder_models:uncertainty", "Calibrate the shoulder's 90% bounds."),
     "train shoulder": ("shoulder_site:train", "Adapt the margin to a site's labelled scans."),
     "train bending": ("bending:train", "Learn a site's bending model from its paired films."),
     "train bending-prior": ("bending:calibrate", "Calibrate bending to the published series."),
+    "train film": ("film:train", "Train the networks that find vertebrae on a film."),
     "evaluate shoulder": ("shoulder_site:evaluate", "Score the plane against a site's labels."),
     "evaluate scans": ("shoulder_models:scans", "Score the shoulder job on labelled CT."),
     "evaluate bones": ("shoulder_models:bones", "Score the shoulder job on labelled meshes."),
     "evaluate phantoms": ("shoulder_models:phantoms", "Score the shoulder job on synthetic CT."),
     "evaluate bending": ("bending:evaluate", "Score predicted bends against real bending films."),
+    "evaluate film": ("film:evaluate", "Score the vertebrae found on labelled films."),
 }
 GROUPS = {
     "batch": "Run a job on a whole cohort.",

@@ -90,6 +90,13 @@ def refiner(bones: Path, /, *, steps: int = 5000, training: Training) -> None:
     training.run(task(training.library(bones)), steps)
 
 
+def fracture(bones: Path, scans: Path, /, *, steps: int = 2400, training: Training) -> None:
+    """Train the fracture network on phantoms of BONES and on the `train` CT in SCANS."""
+    from osteoplan.training.fracture import task
+
+    training.run(task(training.library(bones), scans), steps)
+
+
 def uncertainty(
     bones: Path, /, *, output: Output, models: Path | None = None, count: int = 140, seed: int = 1
 ) -> None:

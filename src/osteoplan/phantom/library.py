@@ -42,6 +42,11 @@ class Library:
     seed: int
     count: int = 2400
 
+    def head(self, rng: Generator) -> Phantom:
+        """A random one of the heads."""
+        heads = [index for index in range(self.count) if PARTS[index % len(PARTS)] == "head"]
+        return self[int(rng.choice(heads))]
+
     def __getitem__(self, index: int) -> Phantom:
         path = self.folder / f"{self.seed}-{index}.npz"
         if not path.exists():

@@ -13,6 +13,7 @@ from osteoplan.shoulder import checks
 from osteoplan.shoulder.atlas import RADIUS_MM
 from osteoplan.shoulder.crops import window
 from osteoplan.shoulder.fit import Fit, search, settle
+from osteoplan.shoulder.fracture import fracture_mm3
 from osteoplan.shoulder.humerus import HeadRefusal, Humerus, NotHumerus
 from osteoplan.shoulder.laterality import check_laterality, side_by_place
 from osteoplan.shoulder.locate import Candidate, locate, overview
@@ -21,17 +22,19 @@ from osteoplan.shoulder.pose import find_ball
 from osteoplan.shoulder.refine import refine
 from osteoplan.shoulder.segment import STEP_MM, Tile, assemble, follow, isosurface
 from osteoplan.shoulder.view import View
+from osteoplan.weights.network import Network
 
 SURE_SCORE = 0.4  # below this a candidate that cannot be measured is not taken for a head
 METAL_HU = 2500
 MAX_METAL_MM3 = 2500  # a few suture anchors are less, the smallest resurfacing cap more
-MAX_FRACTURE_MM3 = 600
-MAX_SURFACE_ERROR_MM = 0.9
+MAX_FRACTURE_MM3 = 1500
+MAX_SURFACE_ERROR_MM = 0.7
 
 PROSTHESIS = (
     "The humeral head holds a prosthesis or other large metal, so its native margin cannot be "
     "seen. Use a scan from before the operation, or plan from the other shoulder."
 )
+INDISTINCT = "The bone's edge is too indistinct to measure. Use a thinner or less noisy series."
 MISSING_SLICES = (
     "A run of slices through the humeral head is missing. Export the whole series again."
 )
@@ -64,35 +67,29 @@ def humeri_of(
             # A scan that is tagged with one side may well show the other shoulder too.
             check_laterality(humerus, place, scan.laterality if len(sure) < 2 else None)
             found.append(humerus)
-        except HeadRefusal as refusal:
-            found.append(HeadRefusal(str(refusal), place or refusal.side))
         except Refusal as refusal:
-            reason = _hidden(view, candidate.center_mm) or (
-                candidate.score >= SURE_SCORE and str(refusal)
-            )
-            if not reason:
+            if candidate.score < SURE_SCORE and not _hidden(view, candidate.center_mm):
                 continue
-            found.append(HeadRefusal(reason, place))
+            known = refusal if isinstance(refusal, HeadRefusal) else None
+            reason = known or _hidden(view, candidate.center_mm) or refusal
+            found.append(HeadRefusal(str(reason), place or (known and known.side)))
         taken.append(candidate.center_mm)
     return found
 
 
 def _humerus(view: View, models: Models, candidate: Candidate) -> Humerus:
     if _metal_mm3(view, candidate.center_mm) > MAX_METAL_MM3:
-        raise (HeadRefusal if candidate.score >= SURE_SCORE else Refusal)(PROSTHESIS)
-    network, center = models.network("surface"), candidate.center_mm
-    for _ in range(2):
-        tile = Tile.at(view, network, center)
-        surface = _imaged(view, isosurface(assemble(view, [(tile, center)])))
-        ball = find_ball(surface)
-        if np.linalg.norm(ball.center_mm - center) < 8:
-            break
-        center = ball.center_mm
+        raise HeadRefusal(PROSTHESIS)
+    network = models.network("surface")
+    tile, surface, ball = _head(view, network, candidate.center_mm)
+    if (
+        fracture_mm3(view, models.network("fracture"), ball.center_mm, tile.distance)
+        > MAX_FRACTURE_MM3
+    ):
+        raise Refusal(checks.FRAGMENTS)
     sides = search(models.atlas, surface, ball, view.seen)
-    fit = sides[0][1]
-    if _fracture_mm3(tile, ball.center_mm) > MAX_FRACTURE_MM3 and not _hidden(view, center):
-        raise (HeadRefusal if candidate.score >= SURE_SCORE else Refusal)(checks.FRAGMENTS)
     checks.check_kind(sides)
+    fit = sides[0][1]
     center, radius = fit.atlas_to_world[:3, 3], fit.scale * RADIUS_MM
     tile = tile.without_glenoid(Sphere.fit(checks.joint_points_mm(fit)), fit.plane)
     field = assemble(view, follow(view, network, tile, center, -fit.axes[:, 2], radius))
@@ -103,10 +100,20 @@ def _humerus(view: View, models: Models, candidate: Candidate) -> Humerus:
     checks.check_shape(humerus)
     checks.check_side(sides)
     if error_mm > MAX_SURFACE_ERROR_MM:
-        raise NotHumerus(
-            "The bone's edge is too indistinct to measure. Use a thinner or less noisy series."
-        )
+        raise HeadRefusal(INDISTINCT, fit.side)
     return humerus
+
+
+def _head(view: View, network: Network, center_mm: Array) -> tuple[Tile, Surface, Sphere]:
+    """Segment round a candidate, and once more if the head's ball proves to be off centre."""
+    for _ in range(2):
+        tile = Tile.at(view, network, center_mm)
+        surface = _imaged(view, isosurface(assemble(view, [(tile, center_mm)])))
+        ball = find_ball(surface)
+        if np.linalg.norm(ball.center_mm - center_mm) < 8:
+            break
+        center_mm = ball.center_mm
+    return tile, surface, ball
 
 
 def _imaged(view: View, mesh: Mesh) -> Surface:
@@ -139,10 +146,3 @@ def _metal_mm3(view: View, center_mm: Array) -> float:
     metal = transform(block.voxel_to_world, np.argwhere(block.values > METAL_HU))
     count = np.sum(np.linalg.norm(metal - center_mm, axis=1) < 28)
     return float(count * abs(np.linalg.det(block.voxel_to_world)))
-
-
-def _fracture_mm3(tile: Tile, center_mm: Array) -> float:
-    points = transform(
-        tile.distance.voxel_to_world, np.argwhere(tile.broken & (tile.distance.values < 0))
-    )
-    return float(np.sum(np.linalg.norm(points - center_mm, axis=1) < 30) * STEP_MM**3)

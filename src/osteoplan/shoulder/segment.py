@@ -7,12 +7,13 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import marching_cubes
 
-from osteoplan.errors import Refusal
 from osteoplan.geometry.arrays import Array, affine, ramp, reject, transform, unit
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.shapes import Disc, Sphere
 from osteoplan.geometry.volume import Volume, centred_grid
+from osteoplan.shoulder.checks import NOT_HUMERUS
 from osteoplan.shoulder.crops import channels, scan_axes
+from osteoplan.shoulder.humerus import NotHumerus
 from osteoplan.shoulder.view import View
 from osteoplan.weights.network import Network
 
@@ -28,7 +29,6 @@ class Tile:
     """The network's answer on one cube."""
 
     distance: Volume  # signed, in mm
-    broken: Array  # voxels in a fracture
     known: Array  # voxels that the scan covers
 
     @classmethod
@@ -41,9 +41,8 @@ class Tile:
             offset = np.rint(like.distance.to_voxel(grid[:3, 3]))
             grid = like.distance.voxel_to_world @ affine(np.eye(3), offset)
         hu = view.crop(grid, TILE)
-        distance, fracture = network(channels(hu)[None])[0]
-        known = ~np.isnan(hu)
-        return cls(Volume(np.clip(distance, -1, 1) * CLIP_MM, grid), (fracture > 1) & known, known)
+        distance = np.clip(network(channels(hu)[None])[0, 0], -1, 1) * CLIP_MM
+        return cls(Volume(distance, grid), ~np.isnan(hu))
 
     def without_glenoid(self, head: Sphere, plane: Disc) -> "Tile":
         """Shave off what stands on the joint surface, sparing the rim, where osteophytes grow.
@@ -147,7 +146,7 @@ def assemble(view: View, tiles: Sequence[tuple[Tile, Array]]) -> Volume:
 def isosurface(field: Volume) -> Mesh:
     """The closed surface where a signed distance is zero."""
     if field.values.min() >= 0:
-        raise Refusal("No bone was found there.")
+        raise NotHumerus(NOT_HUMERUS)
     values = np.where(np.abs(field.values) < 1e-3, 1e-3, field.values)  # no collapsed triangles
     index, faces, _, _ = marching_cubes(values, 0.0)
     return Mesh(index.astype(float), faces).moved(field.voxel_to_world)

@@ -1,6 +1,5 @@
 """The locator: a heat map of humeral head centres, learned from real scans and phantoms."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +14,11 @@ from torch.nn import functional
 from osteoplan.geometry.arrays import Array, transform, unit
 from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import Volume, centred_grid, grid_points
-from osteoplan.io.nifti import read_nifti
 from osteoplan.phantom.library import PARTS, Library
 from osteoplan.shoulder.crops import AIR_HU, channels, crop
 from osteoplan.shoulder.locate import STEP_MM, overview
 from osteoplan.training.loop import Task
+from osteoplan.training.real_scans import training_scans
 from osteoplan.training.unet import UNet
 from osteoplan.training.views import MIDDLE, flipped_axes
 
@@ -49,14 +48,11 @@ def task(library: Library, scans: Path) -> Task:
 
 
 def _cases(folder: Path) -> list[Case]:
-    labels = json.loads((folder / "labels.json").read_bytes())
     cases = []
-    for entry in labels["native"] + labels["coarse"]:
-        if entry["use"] != "train":
-            continue
+    for scan, entry in training_scans(folder, "native", "coarse"):
         heads = [shoulder["head_center_mm"] for shoulder in entry.get("shoulders", {}).values()]
         heads += entry.get("head_centers_mm", {}).values()
-        volume = overview(read_nifti(folder / entry["file"]))
+        volume = overview(scan)
         bone = transform(volume.voxel_to_world, np.argwhere(volume.values > 130))
         cases.append(Case(volume, np.reshape(heads, (-1, 3)), bone))
     return cases

@@ -10,7 +10,7 @@ from osteoplan.geometry.arrays import Array, unit
 from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import Volume
 from osteoplan.phantom.bones import RADIUS_MM
-from osteoplan.phantom.library import PARTS, Library
+from osteoplan.phantom.library import Library
 from osteoplan.shoulder.rays import DEPTHS_MM, SIZE, Rays
 from osteoplan.training.loop import Task
 from osteoplan.training.unet import UNet
@@ -31,8 +31,7 @@ def task(library: Library) -> Task:
 
 
 def _sample(rng: Generator, library: Library) -> tuple[Array, ...]:
-    heads = [index for index in range(library.count) if PARTS[index % len(PARTS)] == "head"]
-    phantom = library[int(rng.choice(heads))]
+    phantom = library.head(rng)
     view = scan(rng, phantom)
     bone_to_voxel = np.linalg.inv(phantom.voxel_to_bone)
     linear = bone_to_voxel[:3, :3]

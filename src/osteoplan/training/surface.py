@@ -1,4 +1,4 @@
-"""The surface network: from a crop, the signed distance to the humerus and any fracture."""
+"""The surface network: from a crop, the signed distance to the humerus."""
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ def task(library: Library) -> Task:
         samples = [_sample(rng, library) for _ in range(BATCH)]
         return [np.stack(part) for part in zip(*samples, strict=True)]
 
-    return Task("surface", lambda: UNet(3, 2, 2, (16, 32, 64, 80), halve=True), batch, _loss)
+    return Task("surface", lambda: UNet(3, 2, 1, (16, 32, 64, 80), halve=True), batch, _loss)
 
 
 def _sample(rng: Generator, library: Library) -> tuple[Array, ...]:
@@ -35,23 +35,16 @@ def _sample(rng: Generator, library: Library) -> tuple[Array, ...]:
     grid = centred_grid(MIDDLE + shift, flipped_axes(rng), TILE, STEP_MM)
     hu = crop(view.image, grid, TILE)
     distance = np.nan_to_num(crop(Volume(phantom.distance_mm, np.eye(4)), grid, TILE))
-    crack = np.zeros(TILE, np.float32)
-    if phantom.crack.any():
-        crack = np.nan_to_num(crop(Volume(phantom.crack, np.eye(4)), grid, TILE))
     seen = ~np.isnan(hu)
     if np.isfinite(view.blank[3]):
         seen &= view.shows(grid_points(grid, TILE))
-    return channels(hu), np.clip(distance, -CLIP_MM, CLIP_MM), crack, seen
+    return channels(hu), np.clip(distance, -CLIP_MM, CLIP_MM), seen
 
 
-def _loss(output: Tensor, distance_mm: Tensor, crack: Tensor, seen: Tensor) -> Tensor:
+def _loss(output: Tensor, distance_mm: Tensor, seen: Tensor) -> Tensor:
     error = output[:, 0] * CLIP_MM - distance_mm
     # Past the clip, only the sign matters: an overshoot there costs nothing.
     error = torch.where((distance_mm.abs() >= CLIP_MM) & (error * distance_mm > 0), 0, error)
     weight = seen * (0.15 + torch.exp(-((distance_mm / 2) ** 2)))
     shape = functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=0.3)
-    inside = (seen > 0) & (distance_mm < 1)
-    broken = functional.binary_cross_entropy_with_logits(
-        output[:, 1][inside] * 4 - 4, crack[inside], reduction="sum"
-    )
-    return ((weight * shape).sum() + 0.7 * broken) / weight.sum()
+    return (weight * shape).sum() / weight.sum()

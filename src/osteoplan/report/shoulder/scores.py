@@ -42,5 +42,10 @@ def render(scored: Scored, notes: Sequence[str]) -> str:
         chart.path(chart.place(outline), "trace")
         histograms.append(chart)
     return render_page(
-        "scores.html", header=HEADER, rows=rows(scored), charts=scatters + histograms, notes=notes
+        "scores.html",
+        title="Marginal plane against a site's labels",
+        header=HEADER,
+        rows=rows(scored),
+        charts=scatters + histograms,
+        notes=notes,
     )

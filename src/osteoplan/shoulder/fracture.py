@@ -1,0 +1,21 @@
+"""Look for gaps between fragments of the head, which its outline alone may not show."""
+
+import numpy as np
+
+from osteoplan.geometry.arrays import Array
+from osteoplan.geometry.volume import Volume, centred_grid, grid_points
+from osteoplan.shoulder.crops import channels, scan_axes
+from osteoplan.shoulder.view import View
+from osteoplan.weights.network import Network
+
+STEP_MM = 1.5
+CROP = (40, 40, 40)
+BIAS = -3.0  # added to the network's output, since most voxels are sound
+
+
+def fracture_mm3(view: View, network: Network, center_mm: Array, distance: Volume) -> float:
+    """The volume in and beside fractures, within the bone that `distance` outlines."""
+    grid = centred_grid(center_mm, scan_axes(view.scan.volume), CROP, STEP_MM)
+    hu = view.crop(grid, CROP)
+    broken = (network(channels(hu)[None])[0, 0] + BIAS > 0) & ~np.isnan(hu)
+    return float(np.sum(distance.sample(grid_points(grid, CROP)[broken]) < 1) * STEP_MM**3)

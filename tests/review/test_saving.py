@@ -128,7 +128,9 @@ def test_the_doubtful_come_first_and_the_decided_last(run, serve, tmp_path):
     assert [case["name"] for case in site.cases()] == ["b", "a", "c"]
     site.open("b").save(verdict="rejected").raise_for_status()
     assert [case["name"] for case in site.cases()] == ["a", "c", "b"]
-    assert "REJECTED" in (tmp_path / "b/report.html").read_text(encoding="utf-8")
+    assert '<main>\n<p class="warning"><b>REJECTED' in (tmp_path / "b/report.html").read_text(
+        encoding="utf-8"
+    )
 
 
 @pytest.mark.parametrize(

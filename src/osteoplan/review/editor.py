@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from html import escape
 from typing import Any, Generic, TypeVar
 
 from osteoplan.errors import InputError
@@ -92,4 +93,6 @@ class Editor(ABC, Generic[P, E]):
         plan = plan.model_copy(update={"notes": (note, *plan.notes)})
         mark = "rejected-" if review.verdict == "rejected" else "corrected-" * corrected
         files = {n if n == REPORT else mark + n: c for n, c in self.files(edit, plan).items()}
+        banner = f'<main>\n<p class="warning"><b>{escape(note)}</b></p>'
+        files[REPORT] = str(files[REPORT]).replace("<main>", banner, 1)
         return case.save(review, plan, files, revision)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from osteoplan.errors import Refusal
-from osteoplan.evaluation.planes import Scores, changes, plane_errors
+from osteoplan.evaluation.planes import Scores, plane_errors
 from osteoplan.geometry.arrays import Array, affine, angle_deg, reject, transform, unit
 from osteoplan.geometry.cut import split
 from osteoplan.geometry.mesh import Mesh
@@ -39,7 +39,7 @@ def evaluate(bone: Bone, folder: Path, models: Path | None, rng: Generator, scor
     def compare(check: str, mesh: Mesh, motion: Array | None = None) -> None:
         motion = np.eye(4) if motion is None else motion
         found = case.plan(mesh, motion)
-        scores.add(check, found and changes(found, base, motion))
+        scores.compare(check, found, base, motion)
 
     for mirror in (1, -1):
         linear = Rotation.random(rng=rng).as_matrix() * [mirror, 1, 1]
@@ -67,7 +67,7 @@ def evaluate(bone: Bone, folder: Path, models: Path | None, rng: Generator, scor
         }
         for check, warp in warps.items():
             found = case.plan(replace(bone.mesh, vertices_mm=warp(bone.mesh.vertices_mm)))
-            scores.add(check, found and changes(found, _planted(base, warp, bone.scale), np.eye(4)))
+            scores.compare(check, found, _planted(base, warp, bone.scale), np.eye(4))
     _shaft_lengths(bone, base, scores)
     landmarks = (folder / bone.name).with_suffix(".fcsv")
     if landmarks.exists():
@@ -115,9 +115,15 @@ def _shaft_lengths(bone: Bone, base: Shoulder, scores: Scores) -> None:
             surface.points_mm[:, 2] > head.center_mm[2] - (length + 0.05) * head.radius_mm
         )
         shaft = shaft_axis(kept, head, unit([0.1, 0.1, 1]))
-        error = shaft and {
-            "inclination_deg": 180 - angle_deg(base.plane.normal, shaft.up) - base.inclination_deg
-        }
+        error = (
+            None
+            if shaft is None
+            else {
+                "inclination_deg": 180
+                - angle_deg(base.plane.normal, shaft.up)
+                - base.inclination_deg
+            }
+        )
         scores.add(f"shaft of {length} head radii", error)
 
 

@@ -80,14 +80,14 @@ def _trial(rng: Generator, bone: Bone, truth: Shoulder, kind: str, models: Path 
     scanner = replace(
         scanner, slice_mm=min(scanner.slice_mm, 5), pixel_mm=min(scanner.pixel_mm, 1.5)
     )
-    disease = {
+    diseases: dict[str, dict[str, float]] = {
         "healthy": {},
         "arthritic": {"spur_mm": rng.uniform(2, 5), "wear_mm": rng.uniform(0.1, 3)},
         "broken": {"broken": True},
-    }[kind]
+    }
     try:
         study = study_shoulder(
-            render(rng, bone, pose, scanner, length_mm, **disease), models=models
+            render(rng, bone, pose, scanner, length_mm, **diseases[kind]), models=models
         )
     except Refusal:
         return Trial(kind, scanner)

@@ -43,6 +43,10 @@ class Scores:
         for quantity, value in {"refused": errors is None, **(errors or {})}.items():
             self.values[check, quantity].append(abs(value))
 
+    def compare(self, check: str, found: Shoulder | None, base: Shoulder, motion: Array) -> None:
+        """Record the `changes` of one case, or its refusal."""
+        self.add(check, None if found is None else changes(found, base, motion))
+
     def rows(self) -> Iterator[tuple[str, ...]]:
         """The table under `HEADER`. Refusals and wrong sides are listed only if there are any."""
         checks = list(dict.fromkeys(check for check, _ in self.values))

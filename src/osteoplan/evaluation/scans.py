@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from osteoplan.errors import Refusal
-from osteoplan.evaluation.planes import Scores, changes, plane_errors
+from osteoplan.evaluation.planes import Scores, plane_errors
 from osteoplan.geometry.arrays import Array, affine, transform, unit
 from osteoplan.geometry.shapes import rotation, spread_directions
 from osteoplan.geometry.volume import Volume
@@ -40,11 +40,9 @@ def evaluate(folder: Path, models: Path | None, repeats: int, seed: int) -> Scor
                     rng, volume, np.array(base.head.center_mm), repeat % 2 == 0
                 )
                 found = next(iter(measured(moved, models).values()), None)
-                scores.add(
-                    f"turned, shifted, mirrored, {use}", found and changes(found, base, motion)
-                )
+                scores.compare(f"turned, shifted, mirrored, {use}", found, base, motion)
             found = measured(tight(volume, base), models).get(side)
-            scores.add("cropped to the joint surface", found and changes(found, base, np.eye(4)))
+            scores.compare("cropped to the joint surface", found, base, np.eye(4))
     for entry in labels["coarse"]:
         if entry.get("note", "").startswith("no shoulder"):
             scores.add(

@@ -10,6 +10,7 @@ from osteoplan.errors import GeometryError
 from osteoplan.geometry.arrays import Array, basis
 
 MIN_WIDTH_MM = 0.05
+_SKEW = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 
 
 def _centred(points_mm: ArrayLike, rank: int, shape: str) -> tuple[Array, Array, Array]:
@@ -94,7 +95,7 @@ def rotation(vectors: ArrayLike) -> Array:
     """The (..., 3, 3) rotations about (..., 3) vectors, by their lengths in radians."""
     vector = np.asarray(vectors, dtype=float)
     angle = np.linalg.norm(vector, axis=-1)[..., None, None]
-    skew = np.cross(np.eye(3), vector[..., None, :])
+    skew = (vector @ _SKEW).reshape(*vector.shape, 3)
     return (
         np.eye(3)
         + np.sinc(angle / np.pi) * skew

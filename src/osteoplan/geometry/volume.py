@@ -1,6 +1,7 @@
 """A voxel grid that knows where it is."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -25,14 +26,19 @@ class Volume:
         """The length of a step along each index."""
         return np.linalg.norm(self.voxel_to_world[:3, :3], axis=0)
 
+    @cached_property
+    def world_to_voxel(self) -> Array:
+        """The inverse of `voxel_to_world`."""
+        return np.linalg.inv(self.voxel_to_world)
+
     def to_voxel(self, points_mm: Array) -> Array:
         """Fractional indices of (..., 3) world points."""
-        return transform(np.linalg.inv(self.voxel_to_world), points_mm)
+        return transform(self.world_to_voxel, points_mm)
 
     def depth_mm(self, points_mm: Array) -> Array:
         """How far (..., 3) points lie inside the outermost voxel faces; negative outside."""
         index = self.to_voxel(points_mm)
-        across_mm = 1 / np.linalg.norm(np.linalg.inv(self.voxel_to_world)[:3, :3], axis=1)
+        across_mm = 1 / np.linalg.norm(self.world_to_voxel[:3, :3], axis=1)
         steps = np.minimum(index + 0.5, np.array(self.values.shape) - 0.5 - index)
         return (steps * across_mm).min(axis=-1)
 
@@ -44,7 +50,7 @@ class Volume:
 
     def resample(self, voxel_to_world: Array, shape: tuple[int, ...], fill: float) -> Self:
         """Trilinear values on another grid, `fill` where that lies outside this one."""
-        new_to_old = np.linalg.inv(self.voxel_to_world) @ voxel_to_world
+        new_to_old = self.world_to_voxel @ voxel_to_world
         values = ndimage.affine_transform(
             self.values, new_to_old, output_shape=shape, output=np.float32, order=1, cval=fill
         )

@@ -31,7 +31,8 @@ class Label:
 
 def read_labels(path: Path) -> list[Label]:
     """Read a table with the columns scan, patient, side and margin; paths are relative to it."""
-    labels, owners, seen = [], {}, set()
+    owners: dict[Path, str] = {}
+    labels, seen = [], set()
     for row in read_table(path, COLUMNS):
         side = SIDES.get(row.text("side").casefold())
         if side is None or not all(map(row.text, COLUMNS)):

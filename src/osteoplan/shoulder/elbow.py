@@ -16,8 +16,8 @@ from osteoplan.shoulder.humerus import Humerus
 
 WIDTH_MM = 60.0
 LEVELS = (9.5, 16.5)  # where an elbow can be, in head radii below the head's centre
-SEARCH = Stage(points=150, modes=0, steps=7, outlier_mm=2.5, evidence=100)
-SETTLE = Stage(points=700, modes=40, steps=8, outlier_mm=1.0, evidence=200)
+SEARCH = Stage(points=100, modes=0, steps=6, outlier_mm=2.5, evidence=100)
+SETTLE = Stage(points=600, modes=40, steps=6, outlier_mm=1.0, evidence=200)
 MAX_MISFIT = 0.6
 
 

@@ -14,6 +14,7 @@ from osteoplan.shoulder.atlas import Atlas
 from osteoplan.shoulder.pose import Seen, guesses
 
 REACH_MM = 9.0
+CONVERGED = 0.01  # a mean step this small, against the stage's `outlier_mm`, ends the stage
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,8 @@ def improve(
         coefficients = fit.coefficients.copy()
         coefficients[:used] += step[7:]
         fit = replace(fit, atlas_to_world=fit.atlas_to_world @ change, coefficients=coefficients)
+        if np.abs(jacobian @ step).mean() < CONVERGED * stage.outlier_mm:
+            break
     return fit
 
 

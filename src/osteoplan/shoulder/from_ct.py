@@ -1,5 +1,7 @@
 """Find and fit every humerus in a CT: locate, segment, fit, refine, and check."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from osteoplan.errors import Refusal
@@ -22,7 +24,7 @@ from osteoplan.shoulder.pose import find_ball
 from osteoplan.shoulder.refine import refine
 from osteoplan.shoulder.segment import STEP_MM, Tile, assemble, follow, isosurface
 from osteoplan.shoulder.view import View
-from osteoplan.weights.network import Network
+from osteoplan.weights.network import Network, threads
 
 SURE_SCORE = 0.4  # below this a candidate that cannot be measured is not taken for a head
 METAL_HU = 2500
@@ -54,27 +56,27 @@ def humeri_of(
     view, coarse = View(scan), overview(scan.volume)
     candidates = locate(coarse, models.network("locator"))
     sure = [c.center_mm for c in candidates if c.score >= SURE_SCORE]
-    found: list[Humerus | HeadRefusal] = []
-    taken: list[Array] = []
-    for candidate in candidates:
-        if any(np.linalg.norm(candidate.center_mm - other) < 100 for other in taken):
-            continue
+    # A scan that is tagged with one side may well show the other shoulder too.
+    tagged = scan.laterality if len(sure) < 2 else None
+
+    def outcome(candidate: Candidate) -> Humerus | HeadRefusal | None:
         place = side_by_place(coarse, candidate.center_mm, sure)
         if side and place and side != place:
-            continue
+            return None
         try:
             humerus = _humerus(view, models, candidate)
-            # A scan that is tagged with one side may well show the other shoulder too.
-            check_laterality(humerus, place, scan.laterality if len(sure) < 2 else None)
-            found.append(humerus)
+            check_laterality(humerus, place, tagged)
         except Refusal as refusal:
-            if candidate.score < SURE_SCORE and not _hidden(view, candidate.center_mm):
-                continue
-            known = refusal if isinstance(refusal, HeadRefusal) else None
-            reason = known or _hidden(view, candidate.center_mm) or refusal
-            found.append(HeadRefusal(str(reason), place or (known and known.side)))
-        taken.append(candidate.center_mm)
-    return found
+            hidden = _hidden(view, candidate.center_mm)
+            if candidate.score < SURE_SCORE and not hidden:
+                return None
+            if isinstance(refusal, HeadRefusal):
+                return HeadRefusal(str(refusal), place or refusal.side)
+            return HeadRefusal(hidden or str(refusal), place)
+        return humerus
+
+    with ThreadPoolExecutor(min(threads() or 2, 2)) as pool:
+        return [found for found in pool.map(outcome, candidates) if found]
 
 
 def _humerus(view: View, models: Models, candidate: Candidate) -> Humerus:

@@ -13,6 +13,7 @@ from osteoplan.weights.network import Network
 STEP_MM = 4.0
 MIN_SCORE = 0.15
 MAX_CANDIDATES = 6
+APART = 18  # voxels: two heads are never nearer
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +42,12 @@ def overview(volume: Volume) -> Volume:
 def locate(coarse: Volume, network: Network) -> list[Candidate]:
     """The peaks of the locator's heat map over an `overview`, best first."""
     heat = special.expit(network(channels(coarse.values)[None])[0, 0] - 5)
-    found = []
+    found: list[Candidate] = []
     while len(found) < MAX_CANDIDATES and heat.max() >= MIN_SCORE:
         peak = np.array(np.unravel_index(heat.argmax(), heat.shape))
-        low = np.maximum(peak - 8, 0)
-        block = heat[tuple(slice(a, b + 9) for a, b in zip(low, peak, strict=True))]
+        low = np.maximum(peak - 6, 0)
+        block = heat[tuple(slice(a, b + 7) for a, b in zip(low, peak, strict=True))]
         middle = low + ndimage.center_of_mass(np.maximum(block - block.max() / 2, 0))
         found.append(Candidate(transform(coarse.voxel_to_world, middle), float(block.max())))
-        block[:] = 0
+        heat[tuple(slice(max(a - APART, 0), a + APART + 1) for a in peak)] = 0
     return found

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import cKDTree
 
-from osteoplan.geometry.arrays import Array, affine, basis, unit
+from osteoplan.geometry.arrays import Array, affine, unit
 from osteoplan.geometry.shapes import Sphere, rotation, spread_directions
 from osteoplan.geometry.surface import Surface
 from osteoplan.shoulder.atlas import RADIUS_MM, Atlas
@@ -51,10 +51,13 @@ def guesses(
     table = np.zeros(len(cells), np.float32)
     table[shell] = _radii(atlas.points_mm / RADIUS_MM, atlas.normals, unit(cells[shell]))
     spins = rotation(np.outer(np.linspace(0, 2 * np.pi, 18, endpoint=False), [0, 0, 1]))
-    turns = (np.array([basis(up) for up in spread_directions(130)])[:, None] @ spins).reshape(
-        -1, 3, 3
+    ups = spread_directions(130)
+    tilts = rotation(unit(np.cross([0, 0, 1], ups)) * np.arccos(ups[:, 2:]))
+    turns = (tilts[:, None] @ spins).reshape(-1, 3, 3)
+    local = np.tensordot(
+        (CELLS * turns.T).astype(np.float32), ways[known].astype(np.float32), axes=(1, 1)
     )
-    x, y, z = np.rint(CELLS * turns.transpose(2, 0, 1) @ ways[known].T).astype(np.int16)
+    x, y, z = np.rint(local).astype(np.int16)
     found = []
     for mirror in (1, -1):
         index = ((x + CELLS) * (2 * CELLS + 1) + mirror * y + CELLS) * (2 * CELLS + 1) + z + CELLS

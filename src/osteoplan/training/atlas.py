@@ -117,7 +117,7 @@ def _modes(points_mm: Array, hinges: Hinges, variation: Array) -> Array:
 
     def kernel(points: Array) -> Array:
         squares = cdist(points, knots, "sqeuclidean")
-        return sum(size**2 * np.exp(-squares / (2 * length**2)) for size, length in KERNELS_MM)
+        return np.sum([sd**2 * np.exp(-squares / (2 * reach**2)) for sd, reach in KERNELS_MM], 0)
 
     values, vectors = np.linalg.eigh(kernel(knots))
     fields = kernel(points_mm) @ (vectors[:, -MODES:] / np.sqrt(values[-MODES:]))

@@ -52,7 +52,7 @@ def task(library: Library, scans: Path) -> Task:
 
 
 def _real(rng: Generator, real: Sequence[tuple[Volume, Sphere]]) -> Head:
-    volume, ball = real[rng.integers(len(real))]
+    volume, ball = real[int(rng.integers(len(real)))]
     axes = Rotation.random(rng=rng).as_matrix() @ flipped_axes(rng)
     grid = centred_grid(
         ball.center_mm + rng.normal(0, 2, 3), axes, CROP, STEP_MM * rng.uniform(0.85, 1.15)

@@ -72,7 +72,7 @@ def _sample(rng: Generator, cases: Sequence[Case], library: Library) -> tuple[Ar
 
 
 def _real(rng: Generator, cases: Sequence[Case]) -> tuple[Array, Array]:
-    case = cases[rng.integers(len(cases))]
+    case = cases[int(rng.integers(len(cases)))]
     if rng.random() < 0.2:  # more often where there is no shoulder: hips and knees look like one
         case = rng.choice(np.array([c for c in cases if not len(c.heads_mm)] or [case]))
     places = case.heads_mm if len(case.heads_mm) and rng.random() < 0.5 else case.bone_mm

@@ -46,11 +46,9 @@ def scan(rng: Generator, phantom: Phantom) -> View:
     if rng.random() < 0.12:  # the edge of the reconstructed circle
         way = unit(rng.normal(size=3))
         blank = np.append(way, way @ MIDDLE + rng.uniform(10, 40))
+        index = np.ogrid[tuple(map(slice, values.shape))]
         *steps, start = way @ grid[:3]
-        along = sum(
-            s * i for s, i in zip(steps, np.indices(values.shape, sparse=True), strict=True)
-        )
-        values[along + start > blank[3]] = AIR_HU
+        values[start + sum(steps[axis] * index[axis] for axis in range(3)) > blank[3]] = AIR_HU
     return View(Volume(values, grid), blank)
 
 

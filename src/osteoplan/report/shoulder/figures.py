@@ -30,7 +30,7 @@ class Figure:
     right: Array
     up: Array
     half_mm: float
-    labels: tuple[str, str]  # of the left and right edges
+    labels: tuple[str, ...]  # of the left and right edges
     lines: list[tuple[str, str]] = field(default_factory=list)  # CSS class, and SVG path
     pictures: list[bytes] = field(default_factory=list)  # JPEG
 

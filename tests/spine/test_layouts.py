@@ -158,7 +158,7 @@ def test_fractions_need_the_image_size(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.png", "", "is a picture"),
+        ("a.png", "", "is not a PNG"),
         ("a.csv", "", "not a landmark table"),
         ("a.csv", "\0\1\2", "not a landmark table"),
         ("a.csv", "level,corner,x,y\nQ7,TL,1,2", "line 2: 'Q7' is no level"),

@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 from osteoplan.errors import InputError
-from osteoplan.io.formats import DICOM_PREFIX, HEADERS, IMAGES, MESHES, is_dicom
+from osteoplan.io.formats import HEADERS, IMAGES, MESHES, has_dicom_head, is_film
 from osteoplan.io.table import SPREADSHEETS
 from osteoplan.outputs import CORRECTION, read_record
 
@@ -31,7 +31,7 @@ def _search(folder: Path, job: str) -> list[Found]:
         if path.is_dir():
             if not folder.resolve().is_relative_to(path.resolve()):  # a link may lead back up
                 found += _search(path, job)
-        elif path.name.lower().endswith(SUFFIXES[job]):
+        elif path.name.lower().endswith(SUFFIXES[job]) or (job == "spine" and _is_film(path)):
             found.append((path, []))
         elif job == "shoulder" and (header := _dicom_header(path)):
             study, series, is_volume = header
@@ -45,13 +45,14 @@ def _search(folder: Path, job: str) -> list[Found]:
     return found
 
 
+def _is_film(path: Path) -> bool:
+    return is_film(path) and path.name.upper() != "DICOMDIR"
+
+
 def _dicom_header(path: Path) -> tuple[str, str, bool] | None:
     """A DICOM file's study and series, and whether it is a whole volume by itself."""
-    if not path.is_file():
+    if not has_dicom_head(path):
         return None
-    with path.open("rb") as stream:
-        if not is_dicom(stream.read(DICOM_PREFIX.stop)):
-            return None
     from osteoplan.io.dicom.files import list_files
     from osteoplan.io.dicom.frames import read_image
 

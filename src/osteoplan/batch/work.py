@@ -15,7 +15,6 @@ from osteoplan.io.folders import walk
 from osteoplan.io.formats import HEADERS
 from osteoplan.outputs import (
     PLAN,
-    REPORT,
     Origin,
     is_finished,
     plan_folder,
@@ -91,19 +90,24 @@ def _shoulder(task: Task) -> tuple[Plan, dict[str, Any]]:
 
 
 def _spine(task: Task) -> tuple[Plan, dict[str, Any]]:
-    from osteoplan.plan.spine import Kyphosis
-    from osteoplan.report.spine import render
+    from osteoplan.plan.spine import SIDES, Kyphosis
+    from osteoplan.report.spine import files
     from osteoplan.spine.api import plan_spine
+    from osteoplan.spine.films import markings_of
 
     options = dict(task.case.options)
-    if size := _take(options, IMAGE_SIZE):
-        if None in size:
-            raise InputError("An image's size needs both image_width and image_height.")
-        options["image_size"] = size
+    size = _take(options, IMAGE_SIZE)
+    if None in size:
+        raise InputError("An image's size needs both image_width and image_height.")
     if angles := _take(options, KYPHOSIS):
         options["kyphosis"] = Kyphosis(**dict(zip(Kyphosis.model_fields, angles, strict=True)))
-    plan = plan_spine(task.case.source, **options)
-    return plan, {REPORT: render(plan)} if task.report else {}
+    inputs = {"source": markings_of(task.case.source, size or None, options.get("models"))}
+    for side in SIDES:
+        if options.get(side):
+            inputs[side] = markings_of(options[side], None, options.get("models"))
+    options |= inputs
+    plan = plan_spine(**options)
+    return plan, files(plan, inputs) if task.report else {}
 
 
 def _take(options: dict[str, Any], names: tuple[str, ...]) -> tuple[Any, ...]:

@@ -69,7 +69,7 @@ def spine(
     """Measure the spines of a whole cohort.
 
     Args:
-        inputs: Landmark files, folders of them, or a table of cases with their bending films.
+        inputs: Films or landmark files, folders of them, or a table of cases with their bends.
         view: front if the patient's left is on the image's right, back if not.
         pixel_mm: The size of a pixel.
     """

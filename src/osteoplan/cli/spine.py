@@ -8,13 +8,15 @@ from cyclopts import Parameter, validators
 
 from osteoplan.cli.options import DEFAULTS, CaseOptions, Options
 from osteoplan.errors import InputError
-from osteoplan.io.landmarks import read_landmarks
-from osteoplan.outputs import REPORT, plan_folder, write_plan
+from osteoplan.io.landmarks import Landmarks
+from osteoplan.outputs import plan_folder, write_plan
 from osteoplan.plan.spine import REGIONS, SIDES, BendingAngle, Kyphosis, SpinePlan, Treatment, View
 from osteoplan.spine.api import plan_spine
+from osteoplan.spine.films import markings_of
 from osteoplan.spine.reconstruct import REQUIRED_ERROR
 
 Size = tuple[float, float] | None
+Inputs = dict[str, list[Landmarks]]
 Degrees = Annotated[float | None, Parameter(validator=validators.Number(gt=-90, lt=180))]
 
 
@@ -24,8 +26,8 @@ class SpineOptions:
     """How to read and measure a spine.
 
     Args:
-        left: Landmarks of the film bending to the left, which replace that prediction.
-        right: Landmarks of the film bending to the right.
+        left: The film bending to the left, or its landmarks, to replace that prediction.
+        right: The film bending to the right, or its landmarks.
         view: front if the patient's left is on the image's right, back if not. Without it, left
             and right are the image's.
         pixel_mm: The size of a pixel; its width, if pixels are not square.
@@ -59,21 +61,36 @@ class SpineOptions:
     kyphosis_t10_l2: Degrees = None
     required_error: tuple[float, float] = REQUIRED_ERROR
 
-    def plan(self, source: Path, case: CaseOptions) -> SpinePlan:
-        """Plan the standing film `source` with these options."""
-        pixel_mm: float | Size = self.pixel_mm
-        if self.pixel_height_mm is not None:
-            if self.pixel_mm is None:
-                raise InputError("--pixel-height-mm needs the pixel's width too, as --pixel-mm.")
-            pixel_mm = (self.pixel_mm, self.pixel_height_mm)
+    @property
+    def pixel(self) -> Size:
+        """The pixel's width and height, if they were given."""
+        if self.pixel_mm is None and self.pixel_height_mm is not None:
+            raise InputError("--pixel-height-mm needs the pixel's width too, as --pixel-mm.")
+        height = self.pixel_mm if self.pixel_height_mm is None else self.pixel_height_mm
+        return None if self.pixel_mm is None or height is None else (self.pixel_mm, height)
+
+    def read(self, source: Path, case: CaseOptions) -> Inputs:
+        """The landmarks of each film that was given, by its name in `plan_spine`."""
+        given = {
+            "source": (source, self.image_size),
+            "left": (self.left, self.left_size),
+            "right": (self.right, self.right_size),
+        }
+        return {
+            name: markings_of(path, size, case.models, self.pixel)
+            for name, (path, size) in given.items()
+            if path
+        }
+
+    def plan(self, inputs: Inputs, case: CaseOptions) -> SpinePlan:
+        """Plan the films with these options."""
         angles = {name: getattr(self, f"kyphosis_{name[:-4]}") for name in Kyphosis.model_fields}
         return plan_spine(
-            source,
-            left=self.left and read_landmarks(self.left, self.left_size),
-            right=self.right and read_landmarks(self.right, self.right_size),
+            inputs["source"],
+            left=inputs.get("left"),
+            right=inputs.get("right"),
             view=self.view,
-            pixel_mm=pixel_mm,
-            image_size=self.image_size,
+            pixel_mm=self.pixel,
             top_level=self.top_level,
             end_vertebrae=[text.partition("-")[::2] for text in self.curve] or None,
             treated=self.treated,
@@ -97,12 +114,13 @@ def spine(
     """Measure scoliotic curves and predict their side-bending.
 
     Args:
-        source: Landmarks of the standing film: a table, spreadsheet, MATLAB, LabelMe or 3D Slicer
-            file.
+        source: The standing film, as DICOM, PNG, JPEG or TIFF; or its landmarks, as a table,
+            spreadsheet, MATLAB, LabelMe or 3D Slicer file.
     """
     with plan_folder(options.folder(source)) as folder:
-        plan = reading.plan(source, options)
-        write_plan(folder, plan, {} if options.no_report else {REPORT: _report(plan)})
+        inputs = reading.read(source, options)
+        plan = reading.plan(inputs, options)
+        write_plan(folder, plan, {} if options.no_report else _files(plan, inputs))
     whose = f"({plan.sides}'s)"
     header = ("Curve", "Levels", "Apex", f"Convex {whose}", "Cobb", "Left bend", "Right bend")
     rows = [
@@ -121,10 +139,10 @@ def spine(
     options.show(plan, folder, (*header, "Flexibility"), rows, summary)
 
 
-def _report(plan: SpinePlan) -> str:
-    from osteoplan.report.spine import render  # Jinja takes a tenth of a run without a report
+def _files(plan: SpinePlan, inputs: Inputs) -> dict[str, bytes | str]:
+    from osteoplan.report.spine import files  # Jinja takes a tenth of a run without a report
 
-    return render(plan)
+    return files(plan, inputs)
 
 
 def _angle(angle: BendingAngle) -> str:

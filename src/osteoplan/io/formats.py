@@ -1,9 +1,12 @@
-"""Telling three-dimensional formats apart, without importing their readers."""
+"""Telling formats apart, without importing their readers."""
+
+from pathlib import Path
 
 MESHES = (".stl", ".ply", ".obj")
 # The module of this package that reads each suffix.
 IMAGES = {".nii": "nifti", ".nii.gz": "nifti", ".nrrd": "nrrd", ".mha": "metaimage"}
 HEADERS = {".hdr": "nifti", ".nhdr": "nrrd", ".mhd": "metaimage"}  # the voxels are in another file
+FILMS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm", ".dicom")
 DICOM_PREFIX = slice(128, 132)  # where a DICOM file says "DICM"
 # How a DICOM file starts that was saved without its preamble.
 _FIRST_TAGS = {b"\x02\0\0\0", b"\x02\0\x01\0"} | {bytes([8, 0, n, 0]) for n in (0, 5, 8, 0x16)}
@@ -12,3 +15,16 @@ _FIRST_TAGS = {b"\x02\0\0\0", b"\x02\0\x01\0"} | {bytes([8, 0, n, 0]) for n in (
 def is_dicom(head: bytes) -> bool:
     """Whether a file that starts with these 132 bytes is DICOM."""
     return head[DICOM_PREFIX] == b"DICM" or head[:4] in _FIRST_TAGS
+
+
+def has_dicom_head(path: Path) -> bool:
+    """Whether `path` is a file that starts as DICOM does."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return is_dicom(stream.read(DICOM_PREFIX.stop))
+
+
+def is_film(path: Path) -> bool:
+    """Whether a spine's input is a picture. DICOM files often have no suffix."""
+    return path.suffix.lower() in FILMS or has_dicom_head(path)

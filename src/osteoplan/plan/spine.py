@@ -14,6 +14,7 @@ Interval = tuple[Number, Number]
 T = TypeVar("T")
 
 SIDES: tuple[Side, Side] = ("left", "right")
+DOUBTFUL = 0.85  # a vertebra of lower confidence is marked
 REGIONS: dict[Region, str] = {
     "proximal_thoracic": "Proximal thoracic",
     "main_thoracic": "Main thoracic",
@@ -44,6 +45,12 @@ class Vertebra(Frozen):
     midpoint: Point
     tilt_deg: float  # positive when the image's right side is lower
     bridged: bool = False
+    confidence: Number | None = None  # if found on a film: that its tilt is within 5° of a person's
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether the detector is unsure of it."""
+        return self.confidence is not None and self.confidence < DOUBTFUL
 
 
 class Estimate(Frozen):

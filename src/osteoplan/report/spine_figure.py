@@ -31,7 +31,7 @@ def overview(plan: SpinePlan) -> Drawing:
         width = max(np.ptp(extent[:, 0]) * scale + 2 * margin, _MIN_PANEL)
         middle = drawing.width + width / 2
         origin = np.array([(extent[:, 0].min() + extent[:, 0].max()) / 2, heights.min()])
-        place = _placer(scale * np.array(plan.image_axes), [middle, _HEAD] - scale * origin)
+        place = placer(scale * np.array(plan.image_axes), [middle, _HEAD] - scale * origin)
         if side and plan.bends:
             source = "measured" if plan.bends[side].measured else "predicted"
             drawing.text((middle, 12), f"{side.capitalize()} bend", "heading")
@@ -56,7 +56,7 @@ def draw_standing(drawing: Drawing, place: Place, plan: SpinePlan) -> None:
     if plan.sacrum:
         drawing.path(place(plan.sacrum), "sacrum")
     for vertebra in plan.vertebrae:
-        drawing.text(place(vertebra.midpoint), vertebra.level, "level")
+        drawing.text(place(vertebra.midpoint), vertebra.level + "?" * vertebra.doubtful, "level")
     for curve in plan.curves:
         _draw_curve(
             drawing, plan, plan.vertebrae, outlines, curve, [number(curve.cobb_deg, 1, "°")]
@@ -92,7 +92,8 @@ def _draw_vertebrae(
     for vertebra, outline in zip(vertebrae, outlines, strict=True):
         if vertebra.corners:
             outline[:] = place(vertebra.corners)
-        drawing.path(outline[[0, 1, 3, 2]], "bridged" if vertebra.bridged else kind, closed=True)
+        own = "bridged" if vertebra.bridged else f"{kind} doubtful" if vertebra.doubtful else kind
+        drawing.path(outline[[0, 1, 3, 2]], own, closed=True)
     return outlines
 
 
@@ -127,5 +128,6 @@ def _extent(plan: SpinePlan, side: Side | None) -> Array:
     return np.array([*(p for v in vertebrae for p in v.corners or [v.midpoint]), *others])
 
 
-def _placer(scale: Array, shift: Array) -> Place:
+def placer(scale: Array, shift: Array) -> Place:
+    """The map that scales points and then shifts them."""
     return lambda points: np.asarray(points) * scale + shift

@@ -24,6 +24,7 @@ from osteoplan.spine import describe
 from osteoplan.spine.balance import balance
 from osteoplan.spine.bends import Bends, basis
 from osteoplan.spine.centreline import whole_chain
+from osteoplan.spine.confidence import widened
 from osteoplan.spine.curves import chosen_curves, find_curves
 from osteoplan.spine.films import Film, FilmInput, load_bends, load_film, markings_of
 from osteoplan.spine.lenke import classify
@@ -56,8 +57,8 @@ def plan_spine(
     """Measure the curves of a standing spine, and predict or measure its side-bends.
 
     Args:
-        source: The standing film: a landmark file, an (N, 4, 2) array of corners, `Landmarks`,
-            or several `Landmarks` that are repeated markings.
+        source: The standing film: a picture, as a file or an array of grey values; a landmark
+            file; an (N, 4, 2) array of corners; `Landmarks`, or several that are repeated markings.
         left: The film of the bend to the left, in any of those forms.
         right: The film of the bend to the right.
         view: "front" if the patient's left is on the image's right, "back" if not. Without it,
@@ -71,7 +72,7 @@ def plan_spine(
         required_error: The errors of curve (mm, or percent without a scale) and of angle
             (degrees) for which a reconstruction states its tolerance.
         case_id: Text that heads the plan.
-        models: A folder with a site's own bending model.
+        models: A folder with a site's own models.
 
     Raises:
         InputError: If an input cannot be read, or is ambiguous.
@@ -82,8 +83,9 @@ def plan_spine(
     if not all(0 < error < np.inf for error in required_error):
         raise InputError(f"Required errors must be positive, not {required_error}.")
     pixel = None if pixel_mm is None else np.broadcast_to(pixel_mm, 2).tolist()
-    markings = markings_of(source, image_size)
-    view = view or markings[0].view
+    folder = None if models is None else Path(models)
+    markings = markings_of(source, image_size, folder, pixel)
+    view, treated = view or markings[0].view, treated or markings[0].treated
     standing = load_film(markings, view, pixel, top_level)
     spine, chain = standing.spine, whole_chain(standing.spine)
     curves = find_curves(spine) if end_vertebrae is None else chosen_curves(spine, end_vertebrae)
@@ -101,8 +103,8 @@ def plan_spine(
         notes.append(f"The spine is {treated}, so no bend is predicted or read, and no type given.")
     else:
         given = {s: film for s, film in zip(SIDES, (left, right), strict=True) if film is not None}
-        films = load_bends(spine, given, view, pixel, notes, _shift(markings[0], top_level))
-        model = load_model(None if models is None else Path(models))
+        films = load_bends(spine, given, view, pixel, notes, _shift(markings[0], top_level), folder)
+        model = widened(load_model(folder), spine)
         bends, origin = Bends.of(spine, chain, model, films), basis(model, curves)
         shapes = BySide[Bend](
             **{s: describe.bend(bends, s, films.get(s), curves, required_error) for s in SIDES}
@@ -143,6 +145,7 @@ def landmarks_of(plan: SpinePlan, shape: Shape | None = None) -> Landmarks:
     """The plan's standing landmarks, or those of one of its shapes, to edit and plan again."""
     marked = [vertebra for vertebra in (shape or plan).vertebrae if not vertebra.bridged]
     has_corners = marked[0].corners is not None
+    confidence = [vertebra.confidence for vertebra in marked]
     return Landmarks(
         np.array([v.corners if has_corners else v.midpoint for v in marked]),
         tuple(vertebra.level for vertebra in marked),
@@ -151,6 +154,7 @@ def landmarks_of(plan: SpinePlan, shape: Shape | None = None) -> Landmarks:
         pixel_mm=plan.pixel_mm,
         x_sign=1 if plan.image_axes[0] > 0 else -1,
         source=None if shape else plan.source,
+        confidence=None if None in confidence else np.array(confidence),
     )
 
 

@@ -29,6 +29,7 @@ def vertebrae(spine: Spine) -> tuple[plan.Vertebra, ...]:
             midpoint=midpoint,
             tilt_deg=tilt_deg,
             bridged=bridged,
+            confidence=spine.confidence.get(level),
         )
         for level, outline, midpoint, tilt_deg, bridged in zip(
             spine.levels,
@@ -113,7 +114,7 @@ def _predicted_shape(prediction: Prediction) -> plan.Shape:
     spine, shape = prediction.spine, prediction.shape()
     half = prediction.model.interval_sds.mobility * shape.mobility_sd_deg
     return plan.Shape(
-        vertebrae=vertebrae(replace(spine, corners=shape.corners)),
+        vertebrae=vertebrae(replace(spine, corners=shape.corners, confidence={})),
         mobility_deg=shape.mobility_deg,
         mobility_interval_deg=(shape.mobility_deg - half, shape.mobility_deg + half),
         band=tuple(_points(spine, shape.band)),

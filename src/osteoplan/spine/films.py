@@ -10,10 +10,12 @@ import numpy as np
 from osteoplan.errors import InputError, Refusal
 from osteoplan.geometry.arrays import Array
 from osteoplan.io.digest import arrays_sha256
+from osteoplan.io.formats import is_film
 from osteoplan.io.landmarks import Landmarks, read_landmarks
 from osteoplan.plan.base import Source
 from osteoplan.plan.spine import Side, View
 from osteoplan.plan.spine_paper import Reliability
+from osteoplan.spine.confidence import doubts
 from osteoplan.spine.levels import shifted
 from osteoplan.spine.measured import match_bends
 from osteoplan.spine.prepare import prepare
@@ -21,6 +23,7 @@ from osteoplan.spine.reliability import mean_marking, reliability
 from osteoplan.spine.vertebrae import Spine
 
 FilmInput = str | PathLike[str] | Landmarks | Sequence[Landmarks] | Array
+_MAX_TABLE_COLUMNS = 8  # an array with more is a picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +35,46 @@ class Film:
     reliability: Reliability | None
 
 
-def markings_of(film: FilmInput, image_size: tuple[float, float] | None = None) -> list[Landmarks]:
-    """The markings of a file, an array of corners, or landmarks that were read already."""
+def markings_of(
+    film: FilmInput,
+    image_size: tuple[float, float] | None = None,
+    models: Path | None = None,
+    pixel_mm: tuple[float, float] | None = None,
+) -> list[Landmarks]:
+    """The markings of a file, an array of corners, or landmarks that were read already.
+
+    On a picture, as a file or an array of grey values, the vertebrae are found first.
+    """
     if isinstance(film, str | PathLike):
-        return list(read_landmarks(Path(film), image_size))
+        path = Path(film)
+        if is_film(path):
+            return [_found(path, models, pixel_mm)]
+        return list(read_landmarks(path, image_size))
+    if isinstance(film, np.ndarray) and film.ndim == 2 and film.shape[1] > _MAX_TABLE_COLUMNS:
+        return [_found(film, models, pixel_mm)]
     if isinstance(film, np.ndarray):
         return [Landmarks(film, named_corners=film.ndim == 3)]
     markings = [film] if isinstance(film, Landmarks) else list(film)
     if not markings or not all(isinstance(marking, Landmarks) for marking in markings):
         raise InputError("Give a spine as a path, an (N, 4, 2) array of corners, or Landmarks.")
     return markings
+
+
+def _found(
+    picture: Path | Array, models: Path | None, pixel_mm: tuple[float, float] | None
+) -> Landmarks:
+    # Imported here, since SciPy and ONNX Runtime would triple the time of a table's run.
+    from osteoplan.io.film import Radiograph, read_film
+    from osteoplan.spine.film.detect import find_vertebrae
+
+    if isinstance(picture, np.ndarray):
+        source = Source(sha256=arrays_sha256(picture))
+        return find_vertebrae(Radiograph(picture, source=source), models, pixel_mm)
+    film = read_film(picture)
+    try:
+        return find_vertebrae(film, models, pixel_mm)
+    except Refusal as error:
+        raise Refusal(f"{picture.name}: {error}") from error
 
 
 def load_film(
@@ -56,6 +89,7 @@ def load_film(
     if len(spines) > 1:
         spine = mean_marking(spines)
         agreement = reliability(spines, [marking.observer for marking in markings])
+    spine = replace(spine, notes=(*spine.notes, *doubts(spine)))
     source = markings[0].source or Source(sha256=arrays_sha256(spine.corners))
     return Film(spine.mirror() if view == "front" else spine, source, agreement)
 
@@ -67,6 +101,7 @@ def load_bends(
     pixel_mm: tuple[float, float] | None,
     notes: list[str],
     shift: int = 0,
+    models: Path | None = None,
 ) -> dict[Side, Film]:
     """The bending films, by the side of the plan toward which each bends. Appends to `notes`.
 
@@ -74,7 +109,7 @@ def load_bends(
     """
     films: dict[Side, Film] = {}
     for side, given in inputs.items():
-        markings = markings_of(given)
+        markings = markings_of(given, None, models, pixel_mm)
         own_view = view and (markings[0].view or view)
         try:
             film = load_film(markings, own_view, pixel_mm)
@@ -84,6 +119,11 @@ def load_bends(
         except Refusal as error:
             raise Refusal(f"On the {side} bending film: {error}") from error
         notes += [f"On the {side} bending film: {note}" for note in film.spine.notes]
+        if film.spine.confidence:
+            notes.append(
+                f"Check that each vertebra has the same name on the {side} bending film as on the "
+                "standing one. If not, its angles are between the wrong vertebrae."
+            )
         films[side] = film
     matched = match_bends(standing, {side: film.spine for side, film in films.items()}, view, notes)
     return {side: films[given] for side, given in matched.items()}

@@ -66,7 +66,17 @@ def prepare(landmarks: Landmarks, top_level: str | None = None) -> Spine:
         axes=(float(axes[0]), float(axes[1])),
         mm_per_unit=None if landmarks.pixel_mm is None else pixel_mm[0],
         notes=tuple(notes),
+        confidence=_confidence(landmarks, order, [level for level, marked in named if marked]),
     )
+
+
+def _confidence(landmarks: Landmarks, order: Array, names: Sequence[str]) -> dict[str, float]:
+    if landmarks.confidence is None:
+        return {}
+    values = np.asarray(landmarks.confidence, float)
+    if values.shape != order.shape or not ((values > 0) & (values < 1)).all():
+        raise InputError("Give each vertebra one confidence, above 0 and below 1, or give none.")
+    return dict(zip(names, values[order].tolist(), strict=True))
 
 
 def _complex(xy: Array, axes: Array) -> Array:

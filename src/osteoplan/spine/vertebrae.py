@@ -5,8 +5,8 @@ its lean from the vertical toward the right. A tilt is positive when the right s
 Once a spine is turned to its view, right is the patient's; without a view it is the image's.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -59,6 +59,7 @@ class Spine:
     mirrored: bool = False  # whether right is the image's left
     mm_per_unit: float | None = None
     notes: tuple[str, ...] = ()
+    confidence: Mapping[str, float] = field(default_factory=dict)  # of the detector, by level
 
     @cached_property
     def endplate_deg(self) -> Array:

@@ -26,6 +26,7 @@ KEYWORDS = """
     PerFrameFunctionalGroupsSequence PlanePositionSequence PlaneOrientationSequence
     PixelMeasuresSequence PixelValueTransformationSequence FrameContentSequence
     FrameAcquisitionNumber FrameAnatomySequence FrameLaterality
+    PatientOrientation ViewPosition ImagerPixelSpacing PixelAspectRatio PlanarConfiguration
 """
 TAGS = {keyword: Tag(keyword) for keyword in KEYWORDS.split()}
 PIXEL_DATA = keyword_dict["PixelData"]
@@ -63,6 +64,10 @@ class Image:
     def text(self, keyword: str) -> str:
         """A tag's text, or nothing."""
         return _text(self.header, keyword)
+
+    def numbers(self, keyword: str) -> list[float]:
+        """A tag's numbers, if it has any."""
+        return _numbers(self.text(keyword))
 
     @property
     def is_scout(self) -> bool:
@@ -108,7 +113,7 @@ class Image:
             (numbers("PixelValueTransformationSequence", "RescaleIntercept") or [0])[0],
             text("FrameContentSequence", "FrameAcquisitionNumber")
             or self.text("AcquisitionNumber"),
-            ((_numbers(self.text("InstanceNumber")) or [0])[0], index),
+            ((self.numbers("InstanceNumber") or [0])[0], index),
             SIDES.get(side) or SIDES.get(self.text("Laterality")),
         )
 

@@ -29,7 +29,7 @@ def decode(image: Image) -> Iterator[Array]:
                 "decoded. Export the series again, uncompressed."
             ) from error
         count, rows, columns = image.shape
-        size = rows * columns * options["bits_allocated"] // 8
+        size = rows * columns * options["samples_per_pixel"] * options["bits_allocated"] // 8
         options["number_of_frames"] = 1
         for _ in range(count):
             if len(data := stream.read(size)) < size:

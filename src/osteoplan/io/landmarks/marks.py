@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array
 from osteoplan.io.landmarks.names import CORNERS, SACRUM
 from osteoplan.plan.base import Source
+
+if TYPE_CHECKING:
+    from osteoplan.io.film import Radiograph
 
 MAX_POINTS = 400  # of one marking; a whole spine has about 100
 
@@ -30,6 +33,9 @@ class Landmarks:
         x_sign: -1 if x grows toward the image's left.
         view: The side from which the patient is seen, if the file settles it.
         observer: Who marked it, for the reliability of repeated markings.
+        confidence: (N,) the detector's confidence in each vertebra, between 0 and 1.
+        treated: "operated" if the film shows rods.
+        film: The picture, if they were found on one.
     """
 
     points: Array
@@ -44,6 +50,9 @@ class Landmarks:
     observer: str = ""
     source: Source | None = None
     notes: tuple[str, ...] = ()
+    confidence: Array | None = None
+    treated: Literal["operated", "braced"] | None = None
+    film: "Radiograph | None" = None
 
 
 class Mark(NamedTuple):

@@ -15,7 +15,6 @@ from osteoplan.plan.base import Source
 
 MAX_MARKINGS = 50
 MAX_TABLE_BYTES = 2 * 2**20  # JSON may be larger, since LabelMe embeds the picture
-_PICTURES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm", ".dicom"}
 _MAX_FRACTION = 1.5  # corners may lie a little outside the picture
 
 
@@ -31,11 +30,6 @@ def read_landmarks(
     Raises:
         InputError: If the file is in no known layout, or is ambiguous.
     """
-    if path.suffix.lower() in _PICTURES:
-        raise InputError(
-            f"{path.name} is a picture, and vertebrae are not found on pictures. Mark their "
-            "corners, and give a table with the columns level, corner, x, y."
-        )
     file = TableFile(path)
     markings = _parse(file)
     if len(markings) > MAX_MARKINGS:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from osteoplan.errors import InputError
+from osteoplan.io.landmarks import found
 from osteoplan.io.landmarks.marks import Landmarks, Mark, assemble
 from osteoplan.io.landmarks.names import CORNER_SPELLINGS, CORNERS, SACRUM, corner_name, level_name
 from osteoplan.io.table import Columns, Row, TableFile
@@ -46,7 +47,7 @@ def read_headed(file: TableFile) -> list[Landmarks] | None:
         (POINT, long_landmarks),
         ({"x": ["y", "y mm"], "y": ["z", "z mm"], **_TILT}, _midpoints),  # the paper's axes
     ]
-    optional = {**NAMES, **_TILT, **_MARKING, **_FILM, "label": [], "name": []}
+    optional = {**NAMES, **_TILT, **_MARKING, **_FILM, **found.COLUMNS, "label": [], "name": []}
     for required, parse in layouts:
         if rows := file.find(required, optional):
             return _markings(rows, file.path.name, parse)
@@ -84,8 +85,9 @@ def _markings(
         groups.setdefault((row.text("observer"), row.text("repeat")), []).append(row)
     titles = [title for column, title in rows[0].titles.items() if column[-1] in "xy"]
     in_mm = all(re.search(r"mm\W*$", title.lower()) for title in titles)
+    scale = (1.0, 1.0) if in_mm else None
     return [
-        replace(parse(group, name), observer=observer, pixel_mm=(1.0, 1.0) if in_mm else None)
+        found.restore(replace(parse(group, name), observer=observer, pixel_mm=scale), group)
         for (observer, _), group in groups.items()
     ]
 

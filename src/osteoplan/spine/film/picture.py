@@ -1,6 +1,6 @@
 """Resampling and contrast, shared by training and detection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,28 +14,50 @@ _CENTRE = 0.5 + 0.5j  # of the first pixel, measured from the picture's corner
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """A film's grey values on square pixels of another size."""
+    """Part of a film, on pixels of another size."""
 
-    pixels: Array
+    pixels: Array  # float32
+    corner: complex = 0j  # where its top left corner lies, measured from the film's
     zoom: tuple[float, float] = (1.0, 1.0)  # of x and y, against the film
 
+    @classmethod
+    def of(cls, pixels: Array) -> Self:
+        """The film without its blank borders, with values from 0 to 1."""
+        corner = 0j
+        for axis in (0, 1, 0):
+            used = np.flatnonzero(pixels.max(axis=axis) != pixels.min(axis=axis))
+            if len(used) > 1:
+                kept = slice(used[0], used[-1] + 1)
+                pixels = pixels[kept] if axis else pixels[:, kept]
+                corner += used[0] * 1j**axis
+        values = np.nan_to_num(pixels.astype(np.float32, order="C"), copy=False, posinf=0, neginf=0)
+        low, high = np.percentile(values[::4, ::4], [0.05, 99.95]).tolist()  # not stray pixels
+        values -= low
+        values /= high - low or 1
+        return cls(values.clip(0, 1, out=values), corner)
+
     def resized(self, zoom: float, aspect: float = 1.0) -> Self:
-        """This picture `zoom` times as wide, and `aspect` times more than that in height."""
+        """This picture `zoom` times as wide, and `zoom * aspect` times as high."""
         height, width = self.pixels.shape
         size = max(round(width * zoom), 1), max(round(height * zoom * aspect), 1)
         image = Image.fromarray(self.pixels).resize(size, Image.Resampling.BILINEAR)
         zooms = self.zoom[0] * size[0] / width, self.zoom[1] * size[1] / height
-        return type(self)(np.asarray(image), zooms)
+        return replace(self, pixels=np.asarray(image), zoom=zooms)
 
     def from_film(self, points: Array) -> Array:
         """Where points of the film lie on this picture."""
-        points = points + _CENTRE
+        points = points + _CENTRE - self.corner
         return points.real * self.zoom[0] + 1j * points.imag * self.zoom[1] - _CENTRE
 
     def to_film(self, points: Array) -> Array:
         """Where points of this picture lie on the film."""
         points = points + _CENTRE
-        return points.real / self.zoom[0] + 1j * points.imag / self.zoom[1] - _CENTRE
+        return points.real / self.zoom[0] + 1j * points.imag / self.zoom[1] - _CENTRE + self.corner
+
+
+def pairs(points: Array) -> Array:
+    """Points as (..., 2) x and y."""
+    return np.stack([points.real, points.imag], axis=-1)
 
 
 def sample(pixels: Array, points: Array) -> Array:

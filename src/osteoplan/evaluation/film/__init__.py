@@ -1,0 +1,1 @@
+"""Labelled films, and the detector's scores on them."""

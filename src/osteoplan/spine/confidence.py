@@ -1,0 +1,37 @@
+"""What follows from the detector's confidence in each vertebra.
+
+A confidence is the probability that the vertebra's tilt lies within `TOLERANCE_DEG` of the tilt
+that a person would mark.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from osteoplan.plan.spine import DOUBTFUL
+from osteoplan.spine.model import BendingModel
+from osteoplan.spine.vertebrae import Spine
+
+TOLERANCE_DEG = 5.0
+
+
+def doubts(spine: Spine) -> list[str]:
+    """A note that names the doubtful vertebrae, if there are any."""
+    names = [level for level in spine.levels if spine.confidence.get(level, 1) < DOUBTFUL]
+    if not names:
+        return []
+    return [
+        f"The detector is unsure of {', '.join(names)}. Check those outlines before using an "
+        "angle that ends on them."
+    ]
+
+
+def widened(model: BendingModel, spine: Spine) -> BendingModel:
+    """The model, with the detector's error in a Cobb angle added to that of marking."""
+    if not spine.confidence:
+        return model
+    tilt_sds = [
+        TOLERANCE_DEG / NormalDist().inv_cdf((1 + c) / 2) for c in spine.confidence.values()
+    ]
+    variance = model.marking_sd_deg**2 + 2 * np.mean(np.square(tilt_sds))
+    return model.model_copy(update={"marking_sd_deg": float(np.sqrt(variance))})

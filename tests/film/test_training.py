@@ -1,0 +1,45 @@
+import csv
+import json
+
+import pytest
+
+from osteoplan.cli import main
+
+
+@pytest.fixture
+def folder(tmp_path, shared_data, labelled):
+    """One film to train on and one to test on."""
+    films = [next(f for f in labelled if f.part == part) for part in ("train", "test")]
+    (tmp_path / "films").mkdir()
+    for film in films:
+        (tmp_path / "films" / film.path.name).write_bytes(film.path.read_bytes())
+    for name in ("films.csv", "corners.csv"):
+        header, *rows = csv.reader((shared_data / "spine" / name).read_text().splitlines())
+        kept = [row for row in rows if row[0] in {film.path.stem for film in films}]
+        with (tmp_path / name).open("w", newline="") as stream:
+            csv.writer(stream).writerows([header, *kept])
+    return tmp_path
+
+
+def test_training_writes_models_that_are_then_used(folder, capsys):
+    pytest.importorskip("torch")
+    models = folder / "models"
+    steps = ["--finder-steps", "2", "--reader-steps", "2"]
+    assert main(["train", "film", str(folder), "-o", str(models), *steps]) == 0
+    assert {p.name for p in models.glob("*.onnx")} == {"film_finder.onnx", "film_reader.onnx"}
+    assert main(["evaluate", "film", str(folder), "--models", str(models), "-o", str(folder)]) == 1
+    assert "All 1 films were refused" in capsys.readouterr().err
+
+
+def test_a_wrong_backbone_is_refused_at_once(folder, capsys):
+    pytest.importorskip("torch")
+    backbone = ["--backbone", str(folder / "films.csv")]
+    assert main(["train", "film", str(folder), "-o", str(folder / "m"), *backbone]) == 1
+    assert "not a ResNet-18" in capsys.readouterr().err
+
+
+def test_evaluation_gives_figures_and_a_plot(folder, capsys):
+    assert main(["evaluate", "film", str(folder), "--json", "-o", str(folder)]) == 0
+    figures = json.loads(capsys.readouterr().out)
+    assert figures["Films"] == 1 and 0 < figures["SMAPE, %"] < 30
+    assert "Bland-Altman" in (folder / "scores.html").read_text()

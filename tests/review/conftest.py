@@ -3,14 +3,19 @@
 import shutil
 import threading
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 from spine.builders import bent, plain, save
 
+from osteoplan import plan_spine
 from osteoplan.cli import main
 from osteoplan.geometry.arrays import affine
+from osteoplan.io.film import read_film
 from osteoplan.io.stl import stl_bytes
+from osteoplan.outputs import Origin, write_plan
 from osteoplan.phantom.example import atlas_bone
 from osteoplan.shoulder.models import Models
 
@@ -99,6 +104,22 @@ def run():
 def spine(tmp_path, run):
     """The folder of a plan whose input is `standing.csv` beside it."""
     run("spine", save(tmp_path / "standing.csv", plain()), "-o", tmp_path / "plan")
+    return tmp_path / "plan"
+
+
+@pytest.fixture
+def film(tmp_path):
+    """The plan of a drawn film with a blank border, as if T5 had been found with doubt."""
+    marks, path = plain(), tmp_path / "film.png"
+    image = Image.new("L", (1200, 2100))
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((150, 60, 1100, 2050), 40)
+    for corners in marks.points:
+        draw.polygon([tuple(point) for point in corners[[0, 1, 3, 2]]], 200)
+    image.save(path)
+    confidence = np.where(np.arange(17) == 4, 0.4, 0.9)
+    plan = plan_spine(replace(marks, source=read_film(path).source, confidence=confidence))
+    write_plan(tmp_path / "plan", plan, origin=Origin(path, {}))
     return tmp_path / "plan"
 
 

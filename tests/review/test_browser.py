@@ -153,6 +153,24 @@ def test_a_spine_is_worked_by_every_control(spine, serve, visit):
     assert page.locator(".band").count() == 1 and page.locator(".handle").count() == 0
 
 
+def test_the_film_lies_under_its_corners_at_any_zoom(film, serve, visit):
+    page = visit(serve(film))
+    page.wait_for_load_state("networkidle")
+
+    def greys():
+        """Just inside and just outside the lower right corner of T9."""
+        corner, opposite = (middle(page, f"[data-corner='T9 {n}']") for n in (3, 0))
+        image = Image.open(io.BytesIO(page.screenshot())).convert("L")
+        return [image.getpixel(tuple(corner + k * (opposite - corner))) for k in (0.2, -0.2)]
+
+    for _ in range(3):
+        page.keyboard.press("+")
+        inside, outside = greys()
+        assert inside > 200 and outside < 90
+    page.get_by_label("Brightness").fill("50")
+    assert greys()[0] < 0.7 * inside
+
+
 def test_a_second_tab_is_told_that_it_is_out_of_date(spine, serve, visit):
     site = serve(spine)
     first, second = visit(site), visit(site)

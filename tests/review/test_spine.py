@@ -9,6 +9,7 @@ from spine.builders import plain, save, save_rows
 
 from osteoplan import plan_spine
 from osteoplan.cli import main
+from osteoplan.evaluation.film.dataset import read_films
 from osteoplan.evaluation.spine_cohort import read_cohort
 from osteoplan.plan.spine import SpinePlan
 
@@ -92,3 +93,23 @@ def test_accepted_spines_export_as_the_bending_cohort(spine, bends, run, serve, 
     tab.save(verdict="rejected")
     assert main(["review", str(spine), "--export", str(labels)]) == 1
     assert not (labels / "bending.csv").exists()
+
+
+def test_a_corrected_film_loses_its_doubt_and_exports_for_training(film, run, serve, tmp_path):
+    tab = serve(film).open()
+    assert tab.opened["warnings"] == [] and tab.state["drawing"]["doubtful"] == ["T5"]
+    tab.act("drag", vertebra=4, corner=0, by=[0, 9])
+    plan = saved(tab, film, verdict="accepted", patient="P1")
+    assert tab.state["drawing"]["doubtful"] == [] and plan.vertebrae[5].confidence == 0.9
+    assert "data:image/jpeg" in (film / "report.html").read_text(encoding="utf-8")
+    assert plan_spine(film / "corrected-landmarks.csv").curves == plan.curves
+    run("review", film, "--export", tmp_path / "labels")
+    (labelled,) = read_films(tmp_path / "labels")
+    assert np.allclose(labelled.corners, np.array([v.corners for v in plan.vertebrae]) @ [1, 1j])
+
+
+def test_a_film_that_has_changed_is_not_served(film, serve, tmp_path):
+    (tmp_path / "film.png").write_bytes((tmp_path / "film.png").read_bytes() + b"x")
+    tab = serve(film).open()
+    assert tab.opened["setup"]["film"] is None and "has changed" in tab.opened["warnings"][0]
+    assert tab.client.get(f"{tab.path}/pictures/film").status_code == 422

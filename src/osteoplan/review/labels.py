@@ -7,23 +7,29 @@ import numpy as np
 
 from osteoplan.errors import InputError, OsteoplanError
 from osteoplan.io import markups
+from osteoplan.io.atomic import write_atomic
 from osteoplan.io.failures import explain
 from osteoplan.io.landmarks import Landmarks
 from osteoplan.io.read3d import read_3d
-from osteoplan.io.sheets import Cell, csv_text, landmarks_csv
+from osteoplan.io.sheets import Cell, corner_rows, csv_text, landmarks_csv
 from osteoplan.outputs import Origin, read_record, set_aside, write_files
 from osteoplan.plan.correction import ShoulderEdit, SpineEdit
 from osteoplan.plan.shoulder import ShoulderPlan
 from osteoplan.plan.spine import SIDES, SpinePlan
 from osteoplan.review.case import Case
+from osteoplan.review.film import training_png
 from osteoplan.review.spine import SpineEditor
 from osteoplan.review.worklist import find_cases
 from osteoplan.spine.api import landmarks_of
+from osteoplan.spine.levels import counted_from
 
+FILM_LEVELS = tuple(counted_from("T1", 17))
 HEADERS = {
     "shoulders.csv": ("scan", "patient", "side", "margin", "series"),
     "spines.csv": ("patient", "standing", "view"),
     "bending.csv": ("patient", "standing", "left", "right", "view"),
+    "films.csv": ("film", "patient_group", "rods"),
+    "corners.csv": ("film", "level", "corner", "x", "y"),
 }
 
 
@@ -31,6 +37,7 @@ HEADERS = {
 class Labels:
     """The rows of each table, the files that they name, and why any accepted case is missing."""
 
+    folder: Path
     rows: dict[str, list[tuple[Cell, ...]]] = field(
         default_factory=lambda: {n: [] for n in HEADERS}
     )
@@ -48,7 +55,7 @@ def export_labels(root: Path, folder: Path) -> Labels:
         name.startswith(tuple(HEADERS)) for name in earlier
     ):
         raise InputError(f"{folder} holds a job's results. Give the labels a folder of their own.")
-    labels = Labels()
+    labels = Labels(folder)
     for case in find_cases(root).values():
         try:
             _add(labels, case)
@@ -83,7 +90,8 @@ def _add_shoulder(
         return data.source.sha256
 
     origin = case.checked(sha256, plan)
-    for humerus in edit.humeri:
+    planned = {shoulder.side for shoulder in plan.shoulders}  # only these were seen
+    for humerus in (humerus for humerus in edit.humeri if humerus.side in planned):
         side, series = humerus.side, origin.options.get("series")
         curve = markups.closed_curve(f"{side} articular margin", humerus.margin_mm)
         name = _put(labels, plan, f"{side}.mrk.json", markups.markups_json(curve))
@@ -106,6 +114,13 @@ def _add_spine(labels: Labels, editor: SpineEditor, edit: SpineEdit, patient: st
     if any(shapes.values()):
         bends = [put(side, landmarks_of(plan, s)) if s else None for side, s in shapes.items()]
         labels.rows["bending.csv"].append((patient, standing, *bends, plan.view))
+    marks = replace(landmarks_of(plan), sacrum=None)
+    # The detector learns from square pixels and 17 vertebrae, T1 to L5.
+    if editor.film and plan.image_axes == (1, 1) and marks.levels == FILM_LEVELS:
+        name = f"{plan.source.sha256[:16]}.png"
+        write_atomic(labels.folder / "films" / name, training_png(editor.film))
+        labels.rows["films.csv"].append((name, patient, int(plan.treated == "operated")))
+        labels.rows["corners.csv"] += [(name, *row) for row in corner_rows(marks)]
 
 
 def _put(labels: Labels, plan: ShoulderPlan | SpinePlan, suffix: str, content: str) -> str:

@@ -32,6 +32,7 @@ def drawing(plan: SpinePlan) -> dict[str, Any]:
         "poses": poses,
         "sides": [f"{plan.sides}'s {side}" for side in sides],
         "marked": [vertebra.level for vertebra in plan.vertebrae if not vertebra.bridged],
+        "doubtful": [vertebra.level for vertebra in plan.vertebrae if vertebra.doubtful],
         "sacrum": plan.sacrum and _listed(_placed(plan, plan.sacrum)),
         "curves": [(curve.upper, curve.lower) for curve in plan.curves],
     }

@@ -1,6 +1,8 @@
 """Reviewing a spine plan. The plan holds every landmark, so only the film needs the input."""
 
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -9,17 +11,24 @@ from pydantic import Field, FiniteFloat, NonNegativeInt, validate_call
 from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array
 from osteoplan.io.digest import file_sha256
+from osteoplan.io.film import read_film
+from osteoplan.io.formats import is_film
 from osteoplan.io.landmarks import Landmarks
-from osteoplan.outputs import REPORT, read_origin
+from osteoplan.outputs import read_origin
 from osteoplan.plan.correction import SpineEdit
 from osteoplan.plan.spine import REGIONS, SIDES, BendingAngle, Side, SpinePlan
+from osteoplan.report import spine as report
 from osteoplan.report.page import number
-from osteoplan.report.spine import render
 from osteoplan.review import poses
 from osteoplan.review.case import Case
 from osteoplan.review.editor import DRIFTED, Editor, Json, Numbers
+from osteoplan.review.film import backdrop
 from osteoplan.spine.api import landmarks_of, plan_spine
+from osteoplan.spine.films import markings_of
 from osteoplan.spine.levels import shifted
+
+SET_BY_PERSON = 0.99  # in place of the detector's confidence
+OTHER: dict[Side, Side] = {"left": "right", "right": "left"}
 
 
 class SpineEditor(Editor[SpinePlan, SpineEdit]):
@@ -29,14 +38,16 @@ class SpineEditor(Editor[SpinePlan, SpineEdit]):
         self.automatic, self.actions = automatic, {"drag": self.drag, "shift": self.shift}
         self.warnings, self.film = [], None
         try:
-            case.checked(lambda origin: file_sha256(origin.source), automatic)
+            source = case.checked(lambda origin: file_sha256(origin.source), automatic).source
+            self.film = read_film(source) if is_film(source) else None
         except InputError as error:
             self.warnings.append(f"{error} The landmarks shown are the plan's own.")
         origin = read_origin(case.folder)
         options = origin.options if origin else {}
         self.options = {n: options[n] for n in ("models", "required_error") if options.get(n)}
         self.standing = landmarks_of(automatic)
-        self.bends = _bending_films(automatic, options)
+        self.bend_files = {s: p for s in SIDES if (p := options.get(s)) and p.is_file()}
+        self.bends = _bending_films(automatic, self.bend_files)
         ends = tuple((curve.upper, curve.lower) for curve in automatic.curves)
         self.baseline = SpineEdit(
             levels=self.standing.levels or (),
@@ -53,12 +64,15 @@ class SpineEditor(Editor[SpinePlan, SpineEdit]):
             self.warnings.append(DRIFTED)
 
     def _replan(self, edit: SpineEdit) -> SpinePlan:
+        rated = {v.corners: v.confidence for v in self.automatic.vertebrae if v.confidence}
+        confidence = [rated.get(corners, SET_BY_PERSON) for corners in edit.corners or ()]
         standing = replace(
             self.standing,
             points=np.array(edit.corners or edit.midpoints),
             levels=edit.levels,
             tilts_deg=None if edit.corners else np.array(edit.tilts_deg),
             sacrum=None if edit.sacrum is None else np.array(edit.sacrum),
+            confidence=np.array(confidence) if rated else None,
         )
         return plan_spine(
             standing,
@@ -80,13 +94,25 @@ class SpineEditor(Editor[SpinePlan, SpineEdit]):
         return plan.model_copy(update={"notes": (*plan.notes, *self.input_notes)})
 
     def files(self, edit: SpineEdit, plan: SpinePlan) -> dict[str, bytes | str]:
-        return {REPORT: render(plan)}
+        standing = replace(landmarks_of(plan), view=plan.view, treated=plan.treated, film=self.film)
+        inputs = {"source": [standing]}
+        for side, path in self.bend_files.items():
+            planned = self.bends.get(side)
+            if is_film(path) and planned and _is_from(planned, path):
+                inputs[side] = markings_of(path, None, self.options.get("models"), plan.pixel_mm)
+        return report.files(plan, inputs)
 
     def setup(self) -> Json:
-        return {"film": None}
+        return {"film": self.film and self._backdrop[1]}
 
     def picture(self, name: str) -> bytes:
-        raise InputError("This plan was made from landmarks, and has no film.")
+        return self._backdrop[0]
+
+    @cached_property
+    def _backdrop(self) -> tuple[bytes, list[list[float]]]:
+        if self.film is None:
+            raise InputError("This plan has no film to show.")
+        return backdrop(self.film, self.automatic.image_axes)
 
     def drawing(self, edit: SpineEdit, plan: SpinePlan, look: Json) -> Json:
         return poses.drawing(plan)
@@ -158,17 +184,21 @@ class SpineEditor(Editor[SpinePlan, SpineEdit]):
         )
 
 
-def _bending_films(plan: SpinePlan, options: Json) -> dict[Side, Landmarks]:
+def _bending_films(plan: SpinePlan, paths: dict[Side, Path]) -> dict[Side, Landmarks]:
     """The measured bends, each under the side that it was given as."""
     films: dict[Side, Landmarks] = {}
     for side in SIDES:
         if plan.bends and (bend := plan.bends[side]).measured:
             films[side] = replace(landmarks_of(plan, bend.measured), source=bend.source)
     # Without a view, a plan lists a film by the way it bends, whatever it was called.
-    given = {file_sha256(p): s for s in SIDES if (p := options.get(s)) and p.is_file()}
-    if any(f.source and given.get(f.source.sha256, side) != side for side, f in films.items()):
-        return {("left" if side == "right" else "right"): film for side, film in films.items()}
+    swapped = {OTHER[side]: film for side, film in films.items()}
+    if any(side in paths and _is_from(film, paths[side]) for side, film in swapped.items()):
+        return swapped
     return films
+
+
+def _is_from(landmarks: Landmarks, path: Path) -> bool:
+    return landmarks.source is not None and landmarks.source.sha256 == file_sha256(path)
 
 
 def _points(points: Array, tilts_deg: Array | None) -> Json:

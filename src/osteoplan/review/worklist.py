@@ -104,6 +104,8 @@ def _shoulder_doubts(plan: ShoulderPlan) -> Iterator[tuple[float, str]]:
 
 def _spine_doubts(plan: SpinePlan) -> Iterator[tuple[float, str]]:
     yield from ((1, note) for note in plan.notes if CAUTION.search(note))
+    if doubtful := sum(vertebra.doubtful for vertebra in plan.vertebrae):
+        yield doubtful / 4, f"Doubtful outlines: {doubtful}."
     if plan.sides == "image":
         yield 0.5, "The patient's side is not known."
     if plan.lenke and not plan.lenke.measured:

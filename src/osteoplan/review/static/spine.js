@@ -63,7 +63,7 @@ export class View {
       html("div", { className: "row" }, html("button", { onclick: add }, "Add a curve"), this.found),
       heading("Picture"), stepper("Zoom", (way) => this.zoom(1.4 ** way)),
       html("button", { onclick: () => this.fit() }, "Fit"),
-      ...(this.box ? [field("Brightness", light), field("Contrast", contrast)] : []),
+      ...(this.box ? [field("Brightness", light), field("Contrast", contrast), hint("The detector is unsure of red outlines.")] : []),
       hint("Drag a corner or a whole vertebra. Scroll to zoom, and drag the background to pan."),
       hint("Keys: [ and ] choose a vertebra, 1 to 4 its corner, 5 all of it; arrows move."),
     );
@@ -152,7 +152,8 @@ export class View {
       const vertebra = marked.indexOf(level);
       const free = pose === standing && vertebra >= 0;
       const chosen = (corner) => (free && this.chosen?.vertebra === vertebra && this.chosen.corner === corner ? "chosen" : "");
-      const body = outline(`vertebra ${free ? "marked" : vertebra < 0 ? "bridged" : ""} ${chosen(null)}`, corners);
+      const doubt = vertebra < 0 ? "bridged" : drawing.doubtful.includes(level) ? "doubtful" : "";
+      const body = outline(`vertebra ${free ? "marked" : ""} ${doubt} ${chosen(null)}`, corners);
       const middle = [0, 1].map((i) => (corners[0][i] + corners.at(-1)[i]) / 2);
       const [x, y] = place(middle);
       shapes.push(body, label("", [x, level === "S1" ? y + 12 : y], level));

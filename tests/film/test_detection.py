@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
@@ -14,8 +15,11 @@ from scipy import ndimage
 from osteoplan import plan_spine
 from osteoplan.cli import main
 from osteoplan.errors import Refusal
-from osteoplan.evaluation.film import scores
+from osteoplan.evaluation.film import scores, variants
+from osteoplan.io.film import Radiograph, read_film
 from osteoplan.io.read3d import read_3d
+from osteoplan.spine.film.detect import find_vertebrae
+from osteoplan.spine.film.matching import named_like
 
 
 def major_deg(plan):
@@ -27,18 +31,12 @@ def midpoints(plan):
 
 
 def bent(pixels, sign):
-    """The film wrapped round an arc of 35°, with its foot in place."""
-    rows, columns = pixels.shape
-    radius = sign * rows / np.radians(35)
-    y, x = np.mgrid[:rows, -columns : 2 * columns].astype(float)
-    polar = (radius - (x - columns / 2) + 1j * (rows - y)) * sign
-    source = [rows - np.angle(polar) * radius, columns / 2 + radius - sign * np.abs(polar)]
-    return ndimage.map_coordinates(pixels, source, order=1)
+    return variants.bent(pixels, np.zeros(0), sign)[0]
 
 
 def test_held_out_films_are_measured_well(labelled):
     films = {film.patient: film for film in labelled if film.part == "test"}
-    figures = scores.figures([scores.run(film, None, False) for film in list(films.values())[:12]])
+    figures, _ = scores.evaluate(list(films.values())[:12], None, False)
     assert figures["Refused"] == 0
     assert figures["Major Cobb: mean error, °"] < 5.5 and figures["SMAPE, %"] < 15
 
@@ -47,9 +45,9 @@ def test_no_patient_is_in_two_parts(labelled):
     assert len({(f.patient, f.part) for f in labelled}) == len({f.patient for f in labelled})
 
 
-@pytest.mark.parametrize("name", scores.VARIANTS)
+@pytest.mark.parametrize("name", variants.VARIANTS)
 def test_padding_polarity_and_size_change_little(pixels, plan, name):
-    changed = plan_spine(scores.VARIANTS[name](pixels))
+    changed = plan_spine(variants.VARIANTS[name](pixels))
     assert major_deg(changed) == pytest.approx(major_deg(plan), abs=2)
 
 
@@ -82,8 +80,32 @@ def test_the_command_draws_on_the_film_and_its_tables_read_back(tmp_path, film, 
     ).model_dump(mode="json")
     for field in ("vertebrae", "curves", "mobility_deg", "lenke"):
         assert again[field] == written[field]
-    assert all(8 < angle < 25 for angle in written["mobility_deg"].values())
+    assert all(10 < angle < 28 for angle in written["mobility_deg"].values())
     assert any("off by one" in note for note in written["notes"])
+
+
+def test_a_bending_film_takes_the_standing_names(pixels):
+    standing = find_vertebrae(Radiograph(pixels))
+    found = find_vertebrae(Radiograph(255 - bent(pixels[::2, ::2], 1)))
+    true = named_like(standing, found)
+    for shift in (-1, 1):
+        part = slice(max(shift, 0), 17 + min(shift, 0))
+        miscounted = replace(
+            found,
+            points=found.points[part],
+            levels=found.levels[: 17 - abs(shift)],
+            confidence=found.confidence[part],
+        )
+        renamed = named_like(standing, miscounted)
+        assert not renamed.notes
+        at = [named.points[named.levels.index("T8")] for named in (true, renamed)]
+        assert (at[0] == at[1]).all()
+
+
+def test_a_strangers_film_is_not_matched(labelled, film):
+    other = next(f for f in labelled if f.part == "tune" and f.patient != film.patient)
+    ours, theirs = (find_vertebrae(read_film(f.path)) for f in (film, other))
+    assert "could not be matched" in named_like(ours, theirs).notes[-1]
 
 
 def test_a_batch_takes_films(tmp_path, pixels):

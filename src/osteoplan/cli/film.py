@@ -78,15 +78,14 @@ def evaluate(
     Args:
         folder: As for `train film`.
         part: Which patients to score. Give all for films that the models never saw.
-        variants: Also pad, invert and scale each film, and say how far its major angle moves.
+        variants: Also pad, invert, scale, turn and bend each film, and say what that changes.
         models: A folder with a site's own networks.
         output: The folder for scores.html, with the Bland-Altman plot.
         json: Print the figures as JSON.
     """
-    trials = [scores.run(film, models, variants) for film in _films(folder, part)]
-    figures = scores.figures(trials)
+    figures, trials = scores.evaluate(_films(folder, part), models, variants)
     header, rows = ("Figure", "Value"), list(figures.items())
-    cobb_deg = np.array([trial.cobb_deg for trial in trials if trial.found])
+    cobb_deg = np.array([trial.cobb_deg for trial in trials])
     write_atomic(output / "scores.html", render(header, rows, cobb_deg, _NOTES[part]))
     if json:
         say(jsonlib.dumps(figures, indent=2))

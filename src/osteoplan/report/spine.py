@@ -10,13 +10,15 @@ from osteoplan.report.page import render_page
 from osteoplan.report.spine_charts import UNITS, charts
 from osteoplan.report.spine_figure import overview
 from osteoplan.report.svg import Drawing
+from osteoplan.spine.films import matched_to
 
 
 def files(plan: SpinePlan, inputs: Mapping[str, Sequence[Landmarks]]) -> dict[str, bytes | str]:
     """The report, and a landmark table for each picture among the `inputs` of `plan_spine`."""
     tables, drawings = {}, {}
     for side in (None, *SIDES):
-        for found in inputs.get(side or "source", ()):
+        given = inputs.get(side or "source", ())
+        for found in matched_to(inputs["source"][0], given) if side and given else given:
             if found.film is not None:
                 from osteoplan.report.spine_film import on_film  # a table's run needs no Pillow
 

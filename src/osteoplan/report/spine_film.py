@@ -38,7 +38,7 @@ def on_film(film: Radiograph, found: Landmarks, plan: SpinePlan, side: Side | No
     drawing.add("image", "", href=data_uri(_jpeg(picture), "image/jpeg"), **box)
     if side is None:
         draw_standing(drawing, place, plan)
-    elif vertebrae := _measured(plan, found):
+    elif len(vertebrae := _measured(plan, found)) == len(found.points):
         for vertebra, corners in zip(vertebrae, place(found.points), strict=True):
             kind = "bone doubtful" if vertebra.doubtful else "bone"
             drawing.path(corners[[0, 1, 3, 2]], kind, closed=True)

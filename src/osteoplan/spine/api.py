@@ -26,7 +26,7 @@ from osteoplan.spine.bends import Bends, basis
 from osteoplan.spine.centreline import whole_chain
 from osteoplan.spine.confidence import widened
 from osteoplan.spine.curves import chosen_curves, find_curves
-from osteoplan.spine.films import Film, FilmInput, load_bends, load_film, markings_of
+from osteoplan.spine.films import Film, FilmInput, load_bends, load_film, markings_of, matched_to
 from osteoplan.spine.lenke import classify
 from osteoplan.spine.levels import POSITION, canonical
 from osteoplan.spine.model import load_model
@@ -102,8 +102,12 @@ def plan_spine(
     if treated:
         notes.append(f"The spine is {treated}, so no bend is predicted or read, and no type given.")
     else:
-        given = {s: film for s, film in zip(SIDES, (left, right), strict=True) if film is not None}
-        films = load_bends(spine, given, view, pixel, notes, _shift(markings[0], top_level), folder)
+        given = {
+            side: matched_to(markings[0], markings_of(film, None, folder, pixel))
+            for side, film in zip(SIDES, (left, right), strict=True)
+            if film is not None
+        }
+        films = load_bends(spine, given, view, pixel, notes, _shift(markings[0], top_level))
         model = widened(load_model(folder), spine)
         bends, origin = Bends.of(spine, chain, model, films), basis(model, curves)
         shapes = BySide[Bend](

@@ -1,6 +1,6 @@
 """One film of a case, from whatever the caller has to its checked spine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -77,6 +77,15 @@ def _found(
         raise Refusal(f"{picture.name}: {error}") from error
 
 
+def matched_to(standing: Landmarks, bent: Sequence[Landmarks]) -> Sequence[Landmarks]:
+    """A bending film's markings. Those found on a picture take the standing film's names."""
+    if bent[0].film is None:
+        return bent
+    from osteoplan.spine.film.matching import named_like
+
+    return [named_like(standing, marking) for marking in bent]
+
+
 def load_film(
     markings: Sequence[Landmarks],
     view: View | None,
@@ -96,12 +105,11 @@ def load_film(
 
 def load_bends(
     standing: Spine,
-    inputs: dict[Side, FilmInput],
+    inputs: Mapping[Side, FilmInput],
     view: View | None,
     pixel_mm: tuple[float, float] | None,
     notes: list[str],
     shift: int = 0,
-    models: Path | None = None,
 ) -> dict[Side, Film]:
     """The bending films, by the side of the plan toward which each bends. Appends to `notes`.
 
@@ -109,7 +117,7 @@ def load_bends(
     """
     films: dict[Side, Film] = {}
     for side, given in inputs.items():
-        markings = markings_of(given, None, models, pixel_mm)
+        markings = markings_of(given)
         own_view = view and (markings[0].view or view)
         try:
             film = load_film(markings, own_view, pixel_mm)
@@ -119,11 +127,6 @@ def load_bends(
         except Refusal as error:
             raise Refusal(f"On the {side} bending film: {error}") from error
         notes += [f"On the {side} bending film: {note}" for note in film.spine.notes]
-        if film.spine.confidence:
-            notes.append(
-                f"Check that each vertebra has the same name on the {side} bending film as on the "
-                "standing one. If not, its angles are between the wrong vertebrae."
-            )
         films[side] = film
     matched = match_bends(standing, {side: film.spine for side, film in films.items()}, view, notes)
     return {side: films[given] for side, given in matched.items()}

@@ -33,7 +33,7 @@ _MIN_CONFIDENCE = 0.75
 _ERROR_GAIN = 1.0
 _ROD_ROWS = 24
 
-_COUNTED = (
+COUNTED = (
     "The vertebrae were found automatically: check their outlines in the report. Their names are "
     "counted, not recognised, and may be off by one; --top-level renames them."
 )
@@ -85,7 +85,7 @@ def find_vertebrae(
             "The vertebrae are too unclear on this film for their tilts to be trusted. Give the "
             "film at its full quality, or mark the corners and give them as a table."
         )
-    notes = [*film.notes, _COUNTED]
+    notes = [*film.notes, COUNTED]
     if abs(found.count - COUNT) > 0.7:
         notes.append(
             f"About {found.count:.0f} vertebrae seem to lie from T1 to L5, not {COUNT}, so a "

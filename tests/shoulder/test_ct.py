@@ -132,7 +132,7 @@ def test_refusals_exit_with_a_cause_and_no_plan(fault, cause, ct, pose, scan_of,
         "prosthesis": lambda: replace(
             ct, values=np.where(np.linalg.norm(around, axis=-1) < 23, 3071, ct.values)
         ),
-        "fragments": lambda: scan_of(broken=True),
+        "fragments": lambda: scan_of(seed=5, broken=True),
         "no bone": lambda: replace(
             ct, values=np.where(around[..., 0] > 30, -1000, np.minimum(ct.values, 90))
         ),

@@ -31,7 +31,9 @@ def pooled(values, check, quantity):
 
 
 def test_nothing_sound_is_refused_or_given_the_wrong_side(on_scans, on_bones):
-    for values in (on_scans, on_bones):
+    sound = {key: found for key, found in on_scans.items() if "all six" not in key[0]}
+    assert not any(pooled(on_scans, "cropped", "wrong_side"))
+    for values in (sound, on_bones):
         assert not any(pooled(values, "", "refused") + pooled(values, "", "wrong_side"))
     assert len(pooled(on_scans, "labels", "center_mm")) == 11
 

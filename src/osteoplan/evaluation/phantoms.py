@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from osteoplan.errors import Refusal
 from osteoplan.evaluation.planes import Scores, changes
+from osteoplan.evaluation.scans import tight
 from osteoplan.geometry.arrays import affine
 from osteoplan.geometry.shapes import rotation
 from osteoplan.phantom.bones import Bone
@@ -18,11 +19,9 @@ from osteoplan.phantom.scans import render
 from osteoplan.plan.shoulder import Shoulder
 from osteoplan.shoulder.api import plan_shoulder, study_shoulder
 from osteoplan.shoulder.describe import doubts_of
-from osteoplan.shoulder.measure import Frame
-from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.uncertainty import BOUNDED, Doubts
 
-KINDS = ("healthy", "healthy", "arthritic", "healthy", "healthy", "arthritic", "broken")
+KINDS = ("healthy", "healthy", "arthritic", "cropped", "healthy", "arthritic", "broken")
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,9 @@ def summarise(done: Sequence[Trial]) -> Scores:
 
 
 def _trial(rng: Generator, bone: Bone, truth: Shoulder, kind: str, models: Path | None) -> Trial:
-    length_mm = float(rng.choice([35, rng.uniform(70, 120), 400], p=[0.3, 0.35, 0.35]))
+    length_mm = float(rng.choice([35, rng.uniform(70, 120), 400], p=[0.25, 0.35, 0.4]))
+    if kind in ("cropped", "broken"):
+        length_mm = 35
     turn = Rotation.random(rng=rng).as_matrix()
     if length_mm > 120:  # a whole arm lies along the table, raised or not
         turn = rotation(rng.normal(0, 0.12, 3)) @ rotation([0, np.pi * rng.integers(2), 0])
@@ -82,17 +83,18 @@ def _trial(rng: Generator, bone: Bone, truth: Shoulder, kind: str, models: Path 
     )
     diseases: dict[str, dict[str, float]] = {
         "healthy": {},
+        "cropped": {},
         "arthritic": {"spur_mm": rng.uniform(2, 5), "wear_mm": rng.uniform(0.1, 3)},
         "broken": {"broken": True},
     }
     try:
-        study = study_shoulder(
-            render(rng, bone, pose, scanner, length_mm, **diseases[kind]), models=models
-        )
+        image = render(rng, bone, pose, scanner, length_mm, **diseases[kind])
+        study = study_shoulder(image, models=models)
+        if kind == "cropped":
+            faces = rng.permutation(6)[: rng.integers(1, 7)]
+            study = study_shoulder(tight(image, study.plan.shoulders[0], faces), models=models)
     except Refusal:
         return Trial(kind, scanner)
     found, humerus = study.plan.shoulders[0], study.humeri[0]
-    doubts = doubts_of(
-        humerus, Frame.of(humerus, Models(models).elbow), max(scanner.slice_mm, scanner.pixel_mm)
-    )
+    doubts = doubts_of(humerus, study.input)
     return Trial(kind, scanner, found, changes(found, truth, pose), doubts)

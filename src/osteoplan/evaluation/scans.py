@@ -1,6 +1,7 @@
 """The shoulder job on real, labelled CT: agreement, repeatability, tight crops and refusals."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,8 +42,9 @@ def evaluate(folder: Path, models: Path | None, repeats: int, seed: int) -> Scor
                 )
                 found = next(iter(measured(moved, models).values()), None)
                 scores.compare(f"turned, shifted, mirrored, {use}", found, base, motion)
-            found = measured(tight(volume, base), models).get(side)
-            scores.compare("cropped to the joint surface", found, base, np.eye(4))
+            for check, faces in (("one face", [int(rng.integers(6))]), ("all six faces", range(6))):
+                found = next(iter(measured(tight(volume, base, faces), models).values()), None)
+                scores.compare(f"cropped to the joint surface, {check}", found, base, np.eye(4))
     for entry in labels["coarse"]:
         if entry.get("note", "").startswith("no shoulder"):
             scores.add(
@@ -73,11 +75,12 @@ def rescanned(
     return moved.resample(grid, tuple((160 / steps).astype(int)), AIR_HU), motion
 
 
-def tight(volume: Volume, shoulder: Shoulder, clearance_mm: float = 1.0) -> Volume:
-    """The smallest block of voxels that clears the joint surface and margin on every side."""
+def tight(volume: Volume, shoulder: Shoulder, faces: Iterable[int] = range(6)) -> Volume:
+    """A block round one head, some of whose six faces clear the joint surface by only 1 mm."""
     ball = shoulder.head.center_mm + shoulder.head.radius_mm * spread_directions(2000)
     cap = ball[(ball - shoulder.plane.center_mm) @ shoulder.plane.normal > 0]
     index = volume.to_voxel(np.concatenate([cap, shoulder.plane.margin_mm]))
+    clearance_mm = np.where(np.isin(range(6), list(faces)), 1, 50).reshape(2, 3)
     spare = clearance_mm / volume.spacing_mm - 0.5  # a voxel reaches half a step past its centre
-    box = np.array([index.min(axis=0) - spare, index.max(axis=0) + spare])
+    box = np.array([index.min(axis=0) - spare[0], index.max(axis=0) + spare[1]])
     return window(volume, transform(volume.voxel_to_world, box), margin=0)

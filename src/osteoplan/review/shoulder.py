@@ -44,7 +44,7 @@ class ShoulderEditor(Editor[ShoulderPlan, ShoulderEdit]):
         self.sizes = read_sizes(options["heads"]) if options.get("heads") else GENERIC
         today = self.study.plan.shoulders
         self.scenes = {
-            shoulder.side: Scene.of(shoulder, correct.editable(humerus, shoulder), self.study.input)
+            shoulder.side: Scene.of(shoulder, humerus, self.study.input)
             for shoulder, humerus in zip(today, self.study.humeri, strict=True)
         }
         cut = _cut(options)

@@ -67,24 +67,11 @@ def study_shoulder(
     loaded = Models(None if models is None else Path(models))
     data = read_3d(source, series, unit)
     if isinstance(data, CtScan):
-        from osteoplan.shoulder.from_ct import humeri_of
-
-        found = humeri_of(data, loaded, side)
-        # The series that is best for bone may show the elbow, or too small a field.
-        for other in data.alternatives[:MAX_OTHER_SERIES]:
-            if any(isinstance(one, Humerus) for one in found):
-                break
-            with suppress(OsteoplanError):
-                scan = cast(CtScan, read_3d(source, other))
-                again = humeri_of(scan, loaded, side)
-                if not found or any(isinstance(one, Humerus) for one in again):
-                    data, found = scan, again
-        image, slice_mm = data.volume, data.slice_mm
+        data, found = _search_series(source, data, loaded, side)
     else:
         from osteoplan.shoulder.from_mesh import humerus_of
 
-        found, image = [humerus_of(data, loaded.atlas)], None
-        slice_mm = 1.0 if data.mask is None else float(data.mask.spacing_mm.max())
+        found = [humerus_of(data, loaded)]
     refusals = [f for f in found if isinstance(f, HeadRefusal)]
     humeri = sorted(
         (f for f in found if isinstance(f, Humerus)), key=lambda h: h.fit.side == "left"
@@ -95,7 +82,7 @@ def study_shoulder(
     for humerus in humeri:
         if side in (None, humerus.fit.side):
             try:
-                measured.append((describe(humerus, image, slice_mm, cut, sizes, loaded), humerus))
+                measured.append((describe(humerus, data, cut, sizes, loaded), humerus))
             except HeadRefusal as refusal:
                 refusals.append(refusal)
     done = {shoulder.side for shoulder, _ in measured}
@@ -116,6 +103,24 @@ def study_shoulder(
         notes=(*data.notes, GLENOID, loaded.errors.note),
     )
     return ShoulderStudy(plan, tuple(humerus for _, humerus in measured), data)
+
+
+def _search_series(
+    source: Any, scan: CtScan, models: Models, side: Side | None
+) -> tuple[CtScan, list[Humerus | HeadRefusal]]:
+    """The first series with a usable head: the best for bone may show only the elbow."""
+    from osteoplan.shoulder.from_ct import humeri_of  # a mesh needs none of the networks
+
+    best = scan, humeri_of(scan, models, side)
+    for series in scan.alternatives[:MAX_OTHER_SERIES]:
+        if any(isinstance(one, Humerus) for one in best[1]):
+            break
+        with suppress(OsteoplanError):
+            other = cast(CtScan, read_3d(source, series))
+            found = humeri_of(other, models, side)
+            if not best[1] or any(isinstance(one, Humerus) for one in found):
+                best = other, found
+    return best
 
 
 def _why_not(refused: list[Refused], side: Side | None, others: list[Humerus]) -> str:

@@ -1,22 +1,27 @@
 """Reasons, seen in a bone's shape, not to trust its plane."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from osteoplan.errors import Refusal
 from osteoplan.geometry.arrays import Array, unit
+from osteoplan.plan.shoulder import Side
 from osteoplan.shoulder.atlas import RADIUS_MM
-from osteoplan.shoulder.fit import Fit
+from osteoplan.shoulder.fit import Fit, Sides
 from osteoplan.shoulder.humerus import HeadRefusal, Humerus, NotHumerus
 
 MAX_PIXEL_MM = 3.0
 MAX_SLICE_MM = 5.0
-EDGE_SLACK_MM = 0.6
+EDGE_SLACK_MM = 0.8
 RADII_MM = (14.0, 34.0)
 MAX_MISFIT = 0.6
+LITTLE_SEEN = 0.55  # of the atlas; with so few landmarks only a close fit can be trusted
+CLOSE_MISFIT = 0.16
+GOOD_MISFIT = 0.18
 MIN_SIDE_MARGIN = 0.04
 MAX_DEFORMATION = 9.0  # the length of the coefficients; sound bones reach about 5
+MAX_RESIDUAL_MM = 0.68
 MAX_STEP_MM = 1.5
 MAX_CREASE_MM2 = 40.0
 MAX_FACET_DEPTH_MM = 3.3
@@ -40,7 +45,7 @@ FRAGMENTS = (
 )
 
 
-def check_kind(sides: Sequence[tuple[float, Fit]]) -> None:
+def check_kind(sides: Sides) -> None:
     """Refuse a rough fit, as `search` returns it, to something that is no humerus."""
     misfit, fit = sides[0]
     if not misfit < MAX_MISFIT:
@@ -52,9 +57,11 @@ def check_kind(sides: Sequence[tuple[float, Fit]]) -> None:
         )
 
 
-def check_side(sides: Sequence[tuple[float, Fit]]) -> None:
-    """Refuse a bone that the atlas fits about as well either way round."""
-    if not sides[1][0] - sides[0][0] > MIN_SIDE_MARGIN:
+def check_side(sides: Sides, likely: Side | None = None) -> None:
+    """Refuse a bone that fits about as well either way round, unless `likely` backs a good fit."""
+    (misfit, fit), (other_misfit, _) = sides
+    backed = fit.side == likely and misfit < GOOD_MISFIT
+    if not (backed or other_misfit - misfit > max(MIN_SIDE_MARGIN, 0.2 * misfit)):
         raise HeadRefusal(
             "The bone fits a left and a right humerus about equally, so it may be another bone. "
             "If it is a humerus, use a finer scan or mesh that shows both tuberosities."
@@ -69,8 +76,17 @@ def check_shape(humerus: Humerus) -> None:
         raise HeadRefusal(INCOMPLETE, fit.side)
     if np.percentile(np.abs(match.heights_mm[joint]), 98) > MAX_STEP_MM:
         raise HeadRefusal(FRAGMENTS, fit.side)
-    if np.linalg.norm(fit.coefficients) > MAX_DEFORMATION:
+    if (
+        np.linalg.norm(fit.coefficients) > MAX_DEFORMATION
+        or humerus.residual_mm > MAX_RESIDUAL_MM * fit.scale
+    ):
         raise NotHumerus(NOT_HUMERUS)
+    if match.seen.mean() < LITTLE_SEEN and match.misfit() > CLOSE_MISFIT:
+        raise HeadRefusal(
+            "Too little bone beyond the joint surface is clearly in view to place the margin. "
+            "Use a scan that also shows the tuberosities.",
+            fit.side,
+        )
     _check_dome(humerus)
 
 

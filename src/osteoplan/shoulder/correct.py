@@ -38,11 +38,7 @@ def replan(
     moved = edit.margin_mm != points(humerus.margin_mm)
     if moved:
         humerus = _with_margin(humerus, np.array(edit.margin_mm))
-    if isinstance(data, CtScan):
-        image, slice_mm = data.volume, data.slice_mm
-    else:
-        image, slice_mm = None, 1.0 if data.mask is None else float(data.mask.spacing_mm.max())
-    shoulder = describe(humerus, image, slice_mm, CutRequest(**dict(edit.cut)), sizes, models)
+    shoulder = describe(humerus, data, CutRequest(**dict(edit.cut)), sizes, models)
     bounds, heads, notes = shoulder.uncertainty, shoulder.prosthetic_heads, shoulder.notes
     if edit.head:
         (chosen,) = rank(humerus, shoulder.cut, [Size(**dict(edit.head))])
@@ -53,14 +49,6 @@ def replan(
         notes = ("A person set this margin, so the automatic uncertainty does not apply.", *notes)
     changes = {"uncertainty": bounds, "prosthetic_heads": heads, "notes": notes}
     return shoulder.model_copy(update=changes), humerus
-
-
-def editable(humerus: Humerus, automatic: Shoulder) -> Humerus:
-    """The humerus to replan from. An elbow that was not found is not sought again at each edit."""
-    if automatic.epicondyles:
-        return humerus
-    upper = humerus.head.residuals_mm(humerus.surface.points_mm) < 7 * humerus.head.radius_mm
-    return replace(humerus, surface=humerus.surface.subset(upper))
 
 
 def handles(count: int) -> Array:

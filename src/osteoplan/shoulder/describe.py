@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from osteoplan.geometry.volume import Volume
+from osteoplan.io.scan import BoneSurface, CtScan
 from osteoplan.plan import shoulder as record
 from osteoplan.shoulder.axes import SHAFT_BOTTOM, SHAFT_TOP, SHORTEST_SHAFT
+from osteoplan.shoulder.checks import LITTLE_SEEN
 from osteoplan.shoulder.humerus import Humerus
 from osteoplan.shoulder.measure import Frame, head_to_tuberosity_mm, widths_mm
 from osteoplan.shoulder.models import Models
@@ -18,12 +19,20 @@ from osteoplan.shoulder.uncertainty import Doubts
 FLAT_MM = 1.5
 FLAT_RATIO = 1.14  # of the head's radius to the neck's; sound bones are near 1.05
 POOR_FIT_MM = 0.45
+CROPPED = (
+    "Little more than the joint surface is in view, so the plane and the side rest on few "
+    "landmarks. Check both, and use a wider scan if there is one."
+)
 USUAL_INCLINATION_DEG = (115, 148)
 
 
-def doubts_of(humerus: Humerus, frame: Frame | None, slice_mm: float) -> Doubts:
+def doubts_of(humerus: Humerus, data: CtScan | BoneSurface) -> Doubts:
     """What bears on this case's error. A mesh or mask is taken to be segmented as well as a CT."""
-    reach = frame.shaft.reach_mm / humerus.head.radius_mm if frame else SHAFT_BOTTOM
+    if isinstance(data, CtScan):
+        slice_mm = data.slice_mm
+    else:
+        slice_mm = 1.0 if data.mask is None else float(data.mask.spacing_mm.max())
+    reach = humerus.shaft.reach_mm / humerus.head.radius_mm if humerus.shaft else SHAFT_BOTTOM
     return Doubts(
         slice_mm=slice_mm,
         surface_mm=humerus.surface_error_mm or 0.2 + 0.04 * slice_mm,
@@ -35,18 +44,17 @@ def doubts_of(humerus: Humerus, frame: Frame | None, slice_mm: float) -> Doubts:
 
 def describe(
     humerus: Humerus,
-    image: Volume | None,
-    slice_mm: float,
+    data: CtScan | BoneSurface,
     request: CutRequest,
     sizes: Sequence[Size],
     models: Models,
 ) -> record.Shoulder:
     """Measure a humerus and plan its cut."""
-    plane, frame = humerus.plane, Frame.of(humerus, models.elbow)
-    elbow = None if frame is None else frame.elbow_mm
+    plane, frame = humerus.plane, Frame.of(humerus)
+    elbow, image = humerus.elbow_mm, data.volume if isinstance(data, CtScan) else None
     cut = plan_cut(humerus, frame, request, image)
     long, short = widths_mm(humerus.margin_mm, plane.normal)
-    doubts = doubts_of(humerus, frame, slice_mm)
+    doubts = doubts_of(humerus, data)
 
     def bound(quantity: str) -> float:
         return rounded(models.errors.bound(quantity, doubts))
@@ -89,7 +97,8 @@ def describe(
         fit_residual_mm=rounded(humerus.residual_mm),
         notes=(),
     )
-    notes = (*_cautions(shoulder), *_gaps(shoulder, from_ct=image is not None))
+    cropped = [CROPPED] * bool(humerus.match.seen.mean() < LITTLE_SEEN)
+    notes = (*cropped, *_cautions(shoulder), *_gaps(shoulder, from_ct=image is not None))
     return shoulder.model_copy(update={"notes": notes})
 
 

@@ -31,6 +31,7 @@ class Stage:
 
 SEARCH = Stage(points=200, modes=0, steps=6, outlier_mm=2.0, evidence=100)
 COMPARE = Stage(points=600, modes=30, steps=7, outlier_mm=1.0, evidence=150, spur_mm=1.0)
+THOROUGH = Stage(points=1000, modes=60, steps=8, outlier_mm=0.6, evidence=600, spur_mm=1.0)
 UNDER_SPURS = Stage(points=800, modes=40, steps=6, outlier_mm=0.8, evidence=100, spur_mm=0.15)
 SETTLE = Stage(points=2000, modes=120, steps=10, outlier_mm=0.5, evidence=2000)
 
@@ -78,6 +79,9 @@ class Fit:
     def plane(self) -> Disc:
         """The articular marginal plane, its normal into the head."""
         return Disc.fit(self.margin_mm, self.axes @ [1, 0, 1])
+
+
+Sides = list[tuple[float, Fit]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,18 +150,30 @@ def improve(
     return fit
 
 
-def search(atlas: Atlas, surface: Surface, ball: Sphere, seen: Seen) -> list[tuple[float, Fit]]:
-    """The best rough fit as a right bone and as a left one, each with its misfit, better first."""
+def search(
+    atlas: Atlas, surface: Surface, ball: Sphere, seen: Seen, thorough: bool = False
+) -> Sides:
+    """The best rough fit as a right bone and as a left one, each with its misfit, better first.
 
-    def scored(fit: Fit, stage: Stage) -> tuple[float, Fit]:
-        fit = improve(fit, surface, seen, stage)
-        return Match.of(fit, surface, seen, stage.points).misfit(), fit
+    A `thorough` search deforms every start before it chooses. A head whose tuberosities are
+    mostly out of view needs that, since it looks much the same from several turns.
+    """
 
-    sides = []
-    for poses in guesses(atlas, surface, ball, seen, 3):
-        rough = [scored(Fit.start(atlas, pose), SEARCH) for pose in poses]
-        sides.append(scored(min(rough, key=lambda pair: pair[0])[1], COMPARE))
+    def best(fits: list[Fit], stage: Stage) -> tuple[float, Fit]:
+        scored = [(Match.of(f, surface, seen, stage.points).misfit(), f) for f in fits]
+        return min(scored, key=lambda pair: pair[0])
+
+    sides, stage = [], THOROUGH if thorough else COMPARE
+    for poses in guesses(atlas, surface, ball, seen, 6 if thorough else 3):
+        rough = [improve(Fit.start(atlas, pose), surface, seen, SEARCH) for pose in poses]
+        starts = rough if thorough else [best(rough, SEARCH)[1]]
+        sides.append(best([improve(fit, surface, seen, stage) for fit in starts], stage))
     return sorted(sides, key=lambda pair: pair[0])
+
+
+def is_close_call(sides: Sides) -> bool:
+    """Whether a quick search fits so loosely, or both sides so alike, that it may be wrong."""
+    return not (sides[0][0] < 0.3 and sides[1][0] - sides[0][0] > 0.12)
 
 
 def settle(fit: Fit, surface: Surface, seen: Seen) -> tuple[Fit, Array]:

@@ -14,11 +14,12 @@ from osteoplan.plan.shoulder import Side
 from osteoplan.shoulder import checks
 from osteoplan.shoulder.atlas import RADIUS_MM
 from osteoplan.shoulder.crops import window
-from osteoplan.shoulder.fit import Fit, search, settle
+from osteoplan.shoulder.fit import Fit, is_close_call, search, settle
 from osteoplan.shoulder.fracture import fracture_mm3
 from osteoplan.shoulder.humerus import HeadRefusal, Humerus, NotHumerus
-from osteoplan.shoulder.laterality import check_laterality, side_by_place
+from osteoplan.shoulder.laterality import check_laterality, side_by_axis, side_by_place
 from osteoplan.shoulder.locate import Candidate, locate, overview
+from osteoplan.shoulder.measure import with_axes
 from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.pose import find_ball
 from osteoplan.shoulder.refine import refine
@@ -27,10 +28,11 @@ from osteoplan.shoulder.view import View
 from osteoplan.weights.network import Network, threads
 
 SURE_SCORE = 0.4  # below this a candidate that cannot be measured is not taken for a head
+MOSTLY_SEEN = 0.6
 METAL_HU = 2500
 MAX_METAL_MM3 = 2500  # a few suture anchors are less, the smallest resurfacing cap more
-MAX_FRACTURE_MM3 = 1500
-MAX_SURFACE_ERROR_MM = 0.7
+MAX_FRACTURE_MM3 = 2500
+MAX_SURFACE_ERROR_MM = 0.45
 
 PROSTHESIS = (
     "The humeral head holds a prosthesis or other large metal, so its native margin cannot be "
@@ -64,7 +66,9 @@ def humeri_of(
         if side and place and side != place:
             return None
         try:
-            humerus = _humerus(view, models, candidate)
+            humerus = _humerus(
+                view, models, candidate, place or tagged or side_by_axis(candidate.center_mm)
+            )
             check_laterality(humerus, place, tagged)
         except Refusal as refusal:
             hidden = _hidden(view, candidate.center_mm)
@@ -79,7 +83,7 @@ def humeri_of(
         return [found for found in pool.map(outcome, candidates) if found]
 
 
-def _humerus(view: View, models: Models, candidate: Candidate) -> Humerus:
+def _humerus(view: View, models: Models, candidate: Candidate, likely: Side | None) -> Humerus:
     if _metal_mm3(view, candidate.center_mm) > MAX_METAL_MM3:
         raise HeadRefusal(PROSTHESIS)
     network = models.network("surface")
@@ -97,13 +101,16 @@ def _humerus(view: View, models: Models, candidate: Candidate) -> Humerus:
     field = assemble(view, follow(view, network, tile, center, -fit.axes[:, 2], radius))
     mesh, error_mm = refine(view, models.network("refiner"), field, isosurface(field), fit)
     surface = _imaged(view, mesh)
+    if is_close_call(sides) or view.seen(fit.points_mm()).mean() < MOSTLY_SEEN:
+        sides = search(models.atlas, surface, ball, view.seen, thorough=True)
+        fit = sides[0][1]
     humerus = Humerus(mesh, surface, view.seen, *settle(fit, surface, view.seen), error_mm)
     _check_whole(view, humerus.fit)
     checks.check_shape(humerus)
-    checks.check_side(sides)
+    checks.check_side(sides, likely)
     if error_mm > MAX_SURFACE_ERROR_MM:
         raise HeadRefusal(INDISTINCT, fit.side)
-    return humerus
+    return with_axes(humerus, models.elbow)
 
 
 def _head(view: View, network: Network, center_mm: Array) -> tuple[Tile, Surface, Sphere]:

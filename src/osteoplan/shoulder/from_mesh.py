@@ -7,7 +7,6 @@ from osteoplan.geometry.arrays import Array
 from osteoplan.geometry.smooth import smoothed_if_rough
 from osteoplan.geometry.surface import Surface
 from osteoplan.io.scan import BoneSurface
-from osteoplan.shoulder.atlas import Atlas
 from osteoplan.shoulder.checks import (
     NOT_HUMERUS,
     check_in_view,
@@ -16,14 +15,16 @@ from osteoplan.shoulder.checks import (
     check_shape,
     check_side,
 )
-from osteoplan.shoulder.fit import everywhere, search, settle
+from osteoplan.shoulder.fit import everywhere, is_close_call, search, settle
 from osteoplan.shoulder.humerus import Humerus, NotHumerus
+from osteoplan.shoulder.measure import with_axes
+from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.pose import find_ball
 
 MAX_AREA_MM2 = 300_000  # ten whole humeri
 
 
-def humerus_of(bone: BoneSurface, atlas: Atlas) -> Humerus:
+def humerus_of(bone: BoneSurface, models: Models) -> Humerus:
     """Find the head on a bone in any pose, and fit it.
 
     Raises:
@@ -40,13 +41,16 @@ def humerus_of(bone: BoneSurface, atlas: Atlas) -> Humerus:
         check_resolution(mask.spacing_mm)
     surface = Surface.of(smoothed_if_rough(bone.mesh))
     try:
-        sides = search(atlas, surface, find_ball(surface), seen)
+        ball = find_ball(surface)
+        sides = search(models.atlas, surface, ball, seen)
     except GeometryError as error:
         raise NotHumerus(NOT_HUMERUS) from error
     check_kind(sides)
+    if is_close_call(sides):
+        sides = search(models.atlas, surface, ball, seen, thorough=True)
     humerus = Humerus(bone.mesh, surface, seen, *settle(sides[0][1], surface, seen))
     if mask is not None:
         check_in_view(humerus.fit, mask.depth_mm)
     check_shape(humerus)
     check_side(sides)
-    return humerus
+    return with_axes(humerus, models.elbow)

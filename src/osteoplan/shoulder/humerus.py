@@ -11,6 +11,7 @@ from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.shapes import Disc, Sphere
 from osteoplan.geometry.surface import Surface
 from osteoplan.plan.shoulder import Side
+from osteoplan.shoulder.axes import Shaft
 from osteoplan.shoulder.fit import Fit, Match
 from osteoplan.shoulder.pose import Seen
 
@@ -37,6 +38,8 @@ class Humerus:
     fit: Fit
     spurs: Array  # per atlas point, how surely it lies under an osteophyte
     surface_error_mm: float | None = None  # estimated, where the surface came from CT
+    shaft: Shaft | None = None
+    elbow_mm: Array | None = None  # (2, 3): the lateral and medial epicondyles
     corrected_margin_mm: Array | None = None  # a person's points, in place of the atlas's
 
     @property

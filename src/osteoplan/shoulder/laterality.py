@@ -24,8 +24,7 @@ def side_by_place(coarse: Volume, center_mm: Array, heads_mm: Sequence[Array]) -
     if len(apart) == 1:
         inward = apart[0]
     else:
-        lung = ndimage.minimum_filter((coarse.values > -930) & (coarse.values < -450), 3)
-        offsets = transform(coarse.voxel_to_world, np.argwhere(lung)) - center_mm
+        offsets = _lung_mm(coarse) - center_mm
         offsets = offsets[np.linalg.norm(offsets, axis=1) < TRUNK_REACH_MM]
         if len(offsets) * coarse.spacing_mm.prod() < MIN_TRUNK_MM3:
             return None
@@ -33,6 +32,23 @@ def side_by_place(coarse: Volume, center_mm: Array, heads_mm: Sequence[Array]) -
     if abs(inward[0]) < max(abs(inward[1]), 0.45 * np.linalg.norm(inward)):
         return None
     return "right" if inward[0] > 0 else "left"
+
+
+def side_by_axis(center_mm: Array) -> Side | None:
+    """The side, if the patient lay on the scanner's axis. It may back a side, never refuse one."""
+    if not 80 < abs(center_mm[0]) < 260:
+        return None
+    return "left" if center_mm[0] > 0 else "right"
+
+
+def _lung_mm(coarse: Volume) -> Array:
+    """Points in dark regions that are denser than air. Cushions join the air round the patient."""
+    labels, _ = ndimage.label(coarse.values < -450)
+    airy = np.bincount(labels.ravel(), coarse.values.ravel() < -950) / np.bincount(
+        labels.ravel()
+    ).clip(1)
+    lung = (labels > 0) & (airy[labels] < 0.3)
+    return transform(coarse.voxel_to_world, np.argwhere(ndimage.minimum_filter(lung, 3)))
 
 
 def check_laterality(humerus: Humerus, place: Side | None, tagged: Side | None) -> None:

@@ -1,6 +1,6 @@
 """The humerus's angles, offsets and sizes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -24,18 +24,11 @@ class Frame:
     posterior: Array
 
     @classmethod
-    def of(cls, humerus: Humerus, elbow_atlas: Atlas) -> Self | None:
-        """The frame, or None if too little shaft is in view."""
-        head, normal = humerus.head, humerus.plane.normal
-        shaft = shaft_axis(humerus.surface, head, humerus.fit.axes[:, 2])
-        if shaft is None or shaft.reach_mm < SHORTEST_SHAFT * head.radius_mm:
+    def of(cls, humerus: Humerus) -> Self | None:
+        """The frame of a humerus from `with_axes`, or None if too little shaft is in view."""
+        shaft, elbow, normal = humerus.shaft, humerus.elbow_mm, humerus.plane.normal
+        if shaft is None:
             return None
-        elbow = epicondyles(humerus, shaft, elbow_atlas)
-        if (
-            elbow is not None
-            and angle_deg(*reject(np.array([elbow[1] - elbow[0], normal]), shaft.up)) > 90
-        ):
-            elbow = None  # no humerus is twisted so far: the arm turned between two series
         medial = unit(reject(normal if elbow is None else elbow[1] - elbow[0], shaft.up))
         return cls(shaft, elbow, medial, humerus.posterior(shaft.up, medial))
 
@@ -56,6 +49,17 @@ class Frame:
         tilt, turn = np.radians([180 - inclination_deg, version_deg])
         across = np.cos(turn) * self.medial + np.sin(turn) * self.posterior
         return np.cos(tilt) * self.shaft.up + np.sin(tilt) * across
+
+
+def with_axes(humerus: Humerus, elbow_atlas: Atlas) -> Humerus:
+    """The humerus with its shaft and its epicondyles, as far as they are in view."""
+    shaft = shaft_axis(humerus.surface, humerus.head, humerus.fit.axes[:, 2])
+    if shaft is None or shaft.reach_mm < SHORTEST_SHAFT * humerus.head.radius_mm:
+        return humerus
+    elbow = epicondyles(humerus, shaft, elbow_atlas)
+    if elbow is not None and reject(elbow[1] - elbow[0], shaft.up) @ humerus.plane.normal < 0:
+        elbow = None  # no humerus is twisted by 90°: the arm turned between two series
+    return replace(humerus, shaft=shaft, elbow_mm=elbow)
 
 
 def widths_mm(outline_mm: Array, normal: Array) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import trimesh
 from dicom_writer import DROPPED, WAYS, as_nifti, every_nth, save, slices
+from simple_shapes import ball_ct
 
 from osteoplan import plan_shoulder
 from osteoplan.cli import main
@@ -69,7 +70,7 @@ def test_a_crop_to_the_joint_surface_is_measured(ct, ct_plan):
 
 
 def test_an_arthritic_head_keeps_its_plane(scan_of, truth, pose):
-    (found,) = plan_shoulder(scan_of(spur_mm=4, wear_mm=2)).shoulders
+    (found,) = plan_shoulder(scan_of(seed=4, spur_mm=4, wear_mm=2)).shoulders
     assert found.head.osteophytes
     assert_near(found, truth, pose, 1.3, 4)
 
@@ -133,9 +134,7 @@ def test_refusals_exit_with_a_cause_and_no_plan(fault, cause, ct, pose, scan_of,
             ct, values=np.where(np.linalg.norm(around, axis=-1) < 23, 3071, ct.values)
         ),
         "fragments": lambda: scan_of(seed=5, broken=True),
-        "no bone": lambda: replace(
-            ct, values=np.where(around[..., 0] > 30, -1000, np.minimum(ct.values, 90))
-        ),
+        "no bone": lambda: ball_ct((80, 70, 60)),
         "wrong place": lambda: with_lung(ct, on_the_left=False),
     }
     if fault == "missing slices":

@@ -89,7 +89,7 @@ def test_an_atlas_carries_the_plane_that_its_labels_give(bone, tmp_path):
 def test_calibrated_bounds_cover_nine_in_ten_new_errors():
     rng = np.random.default_rng(0)
     names = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
-    doubts = [Doubts(rng.uniform(1, 5), *rng.uniform(0, 0.5, 4)) for _ in range(2000)]
+    doubts = [Doubts(rng.uniform(1, 5), *rng.uniform(0, 0.5, 5)) for _ in range(2000)]
     cases = [
         (d, dict.fromkeys(names, abs(rng.normal(0, np.hypot(d.slice_mm, 9 * d.spurs)))))
         for d in doubts

@@ -14,11 +14,12 @@ from osteoplan.io.failures import explain
 # Each command is imported only when it is run: name -> (module:function in this package, help).
 COMMANDS = {
     "demo": ("demo:demo", "Run both jobs on bundled synthetic examples."),
-    "shoulder": ("recorded:shoulder", "Plan the humeral cut from a CT, a mask or a mesh."),
-    "spine": ("recorded:spine", "Measure scoliotic curves and predict their side-bending."),
+    "shoulder": ("shoulder:shoulder", "Plan the humeral cut from a CT, a mask or a mesh."),
+    "spine": ("spine:spine", "Measure scoliotic curves and predict their side-bending."),
     "batch shoulder": ("batch:shoulder", "Plan the shoulders of a whole cohort."),
     "batch spine": ("batch:spine", "Measure the spines of a whole cohort."),
     "review": ("review:review", "Review and correct plans in the browser."),
+    "schema": ("schema:schema", "Print the JSON Schema of plan.json."),
     "benchmark": ("benchmark:benchmark", "Time every feature on synthetic inputs."),
     "train atlas": ("shoulder_models:atlas", "Build the humerus atlas from labelled bones."),
     "train locator": ("shoulder_models:locator", "Train the network that finds humeral heads."),

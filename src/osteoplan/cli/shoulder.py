@@ -1,11 +1,13 @@
 """`osteoplan shoulder`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
 
 from osteoplan.cli.console import tell
 from osteoplan.cli.options import DEFAULTS, Options
-from osteoplan.outputs import plan_folder, write_plan
+from osteoplan.outputs import Origin, plan_folder, write_plan
 from osteoplan.plan.shoulder import Shoulder, Side
 from osteoplan.shoulder.api import study_shoulder
 from osteoplan.shoulder.resect import CutRequest
@@ -23,7 +25,7 @@ HEADER = (
 
 
 def shoulder(
-    source: Path,
+    source: Annotated[Path, Parameter(name="INPUT")],
     /,
     *,
     side: Side | None = None,
@@ -53,22 +55,21 @@ def shoulder(
     """
     with plan_folder(options.folder(source)) as folder:
         tell("Measuring...")
-        study = study_shoulder(
-            source,
-            side=side,
-            cut=CutRequest(inclination, retroversion, turn, depth),
-            heads=heads,
-            series=series,
-            unit=unit,
-            case_id=options.case_id,
-            models=options.models,
-        )
+        cut = {
+            "inclination": inclination,
+            "retroversion": retroversion,
+            "turn": turn,
+            "depth": depth,
+        }
+        reading: dict[str, Any] = {"side": side, "heads": heads, "series": series, "unit": unit}
+        reading |= {"case_id": options.case_id, "models": options.models}
+        study = study_shoulder(source, cut=CutRequest(*cut.values()), **reading)
         files = {}
         if not options.no_report:
             from osteoplan.report import shoulder as report
 
             files = report.files(study)
-        write_plan(folder, study.plan, files)
+        write_plan(folder, study.plan, files, origin=Origin(source, reading | cut))
     plan = study.plan
     notes = [f"{(r.side or 'one').capitalize()} NOT measured: {r.reason}" for r in plan.refused]
     notes += [f"{s.side.capitalize()}: {note}" for s in plan.shoulders for note in s.notes]

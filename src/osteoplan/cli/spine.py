@@ -9,7 +9,7 @@ from cyclopts import Parameter, validators
 from osteoplan.cli.options import DEFAULTS, CaseOptions, Options
 from osteoplan.errors import InputError
 from osteoplan.io.landmarks import Landmarks
-from osteoplan.outputs import plan_folder, write_plan
+from osteoplan.outputs import Origin, plan_folder, write_plan
 from osteoplan.plan.spine import REGIONS, SIDES, BendingAngle, Kyphosis, SpinePlan, Treatment, View
 from osteoplan.spine.api import plan_spine
 from osteoplan.spine.films import markings_of
@@ -120,7 +120,8 @@ def spine(
     with plan_folder(options.folder(source)) as folder:
         inputs = reading.read(source, options)
         plan = reading.plan(inputs, options)
-        write_plan(folder, plan, {} if options.no_report else _files(plan, inputs))
+        files = {} if options.no_report else _files(plan, inputs)
+        write_plan(folder, plan, files, origin=Origin(source, vars(reading) | vars(options)))
     whose = f"({plan.sides}'s)"
     header = ("Curve", "Levels", "Apex", f"Convex {whose}", "Cobb", "Left bend", "Right bend")
     rows = [

@@ -5,10 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
 
 from filelock import FileLock
-from pydantic import Field, TypeAdapter
 
 from osteoplan import outputs
 from osteoplan.errors import InputError, OsteoplanError
@@ -16,13 +14,10 @@ from osteoplan.io.atomic import write_atomic
 from osteoplan.io.failures import parsing
 from osteoplan.outputs import AUTOMATIC, CORRECTION, PLAN, REPORT, Origin
 from osteoplan.plan.correction import Correction, Review
-from osteoplan.plan.shoulder import ShoulderPlan
-from osteoplan.plan.spine import SpinePlan
+from osteoplan.plan.stored import PLANS, AnyPlan
 
-AnyPlan = ShoulderPlan | SpinePlan
 AUTOMATIC_REPORT = "automatic.html"
 RESTORE = "Put it back, or run the job on it again with this folder as -o. Corrections are kept."
-_PLANS: TypeAdapter[AnyPlan] = TypeAdapter(Annotated[AnyPlan, Field(discriminator="kind")])
 
 
 class Conflict(OsteoplanError):
@@ -59,7 +54,7 @@ class Case:
         """The plan that stands or, if `automatic`, the one that the job made."""
         name = AUTOMATIC if automatic and self.is_reviewed else PLAN
         with parsing(name, "a plan that this version can read"):
-            return _PLANS.validate_json(self.read(name))
+            return PLANS.validate_json(self.read(name))
 
     def correction(self) -> Correction | None:
         """The saved review, whichever input it is of."""

@@ -36,7 +36,8 @@ def doubts_of(humerus: Humerus, data: CtScan | BoneSurface) -> Doubts:
     return Doubts(
         slice_mm=slice_mm,
         surface_mm=humerus.surface_error_mm or 0.2 + 0.04 * slice_mm,
-        spurs=float(humerus.spurs.mean()),
+        spurs=float(np.sqrt(humerus.spurs.mean())),
+        departure_mm=humerus.departure_mm,
         unseen=float(1 - humerus.match.seen.mean()),
         short_shaft=max(SHAFT_BOTTOM - reach, 0) / (SHAFT_BOTTOM - SHAFT_TOP),
     )
@@ -110,7 +111,7 @@ def _head(humerus: Humerus) -> record.Head:
         center_mm=point(head.center_mm),
         radius_mm=rounded(head.radius_mm),
         height_mm=rounded(head.radius_mm + humerus.plane.heights_mm(head.center_mm).item()),
-        departure_rms_mm=rounded(np.sqrt(np.mean(departures**2))),
+        departure_rms_mm=rounded(humerus.departure_mm),
         flattening_mm=rounded(-departures[central].min(initial=0)),
         osteophytes=bool(humerus.spurs.max() > 0.5),
     )

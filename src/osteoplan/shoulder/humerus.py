@@ -71,6 +71,11 @@ class Humerus:
         return Sphere.fit(self.joint_mm, outlier_mm=0.6)
 
     @property
+    def departure_mm(self) -> float:
+        """The RMS distance from the joint surface to its sphere."""
+        return float(np.sqrt(np.mean(self.head.residuals_mm(self.joint_mm) ** 2)))
+
+    @property
     def residual_mm(self) -> float:
         """The RMS distance from atlas to bone, where it has bone and no osteophyte."""
         weights = self.match.support * (1 - self.spurs)

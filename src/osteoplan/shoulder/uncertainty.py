@@ -12,7 +12,7 @@ from osteoplan.geometry.arrays import Array
 from osteoplan.plan.base import Frozen
 
 BOUNDED = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
-Weights = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=6, max_length=6)]
+Weights = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=7, max_length=7)]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,8 @@ class Doubts:
 
     slice_mm: float
     surface_mm: float  # the refiner's estimate of its own error
-    spurs: float  # the share of the atlas that lies under osteophytes
+    spurs: float  # the root of the share of the atlas that lies under osteophytes
+    departure_mm: float  # of the joint surface from its sphere, RMS
     unseen: float  # the share of the atlas that is out of view
     short_shaft: float  # the share of the usual shaft that is out of view
 

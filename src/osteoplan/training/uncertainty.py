@@ -10,7 +10,7 @@ from osteoplan.shoulder.uncertainty import BOUNDED, Doubts, ErrorModel
 
 MIN_CASES = 10
 # Every bound keeps a floor and grows with slice thickness, whatever a small sample suggests.
-LEAST_SHARES = np.array([0.1, 0.15, 0, 0, 0, 0])
+LEAST_SHARES = np.array([0.1, 0.15, 0, 0, 0, 0, 0])
 
 
 def calibrate(cases: Sequence[tuple[Doubts, Mapping[str, float]]]) -> ErrorModel:

@@ -1,5 +1,7 @@
 """`osteoplan train` and `osteoplan evaluate`, for the shoulder's models."""
 
+import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -69,6 +71,16 @@ def _write_atlases(bones: list[Bone], folder: Path, seed: int) -> None:
         write_atomic(folder / name, builder(bones, seed).to_bytes())
 
 
+def _person_by_person(bones: list[Bone], models: Path | None) -> Iterator[tuple[list[Bone], Path]]:
+    """Each person's bones, with a copy of `models` whose atlases are built from everyone else."""
+    for person in dict.fromkeys(bone.person for bone in bones):
+        with TemporaryDirectory() as fold:
+            for network in models.glob("*.onnx") if models else ():
+                shutil.copy(network, fold)
+            _write_atlases([bone for bone in bones if bone.person != person], Path(fold), 0)
+            yield [bone for bone in bones if bone.person == person], Path(fold)
+
+
 def locator(bones: Path, scans: Path, /, *, steps: int = 4000, training: Training) -> None:
     """Train the locator on the `train` CT in SCANS and on phantoms of BONES."""
     from osteoplan.training.locator import task
@@ -98,10 +110,17 @@ def fracture(bones: Path, scans: Path, /, *, steps: int = 2400, training: Traini
 
 
 def uncertainty(
-    bones: Path, /, *, output: Output, models: Path | None = None, count: int = 140, seed: int = 1
+    bones: Path, /, *, output: Output, models: Path | None = None, count: int = 175, seed: int = 1
 ) -> None:
-    """Calibrate the 90% bounds on COUNT new synthetic scans of the `train` meshes in BONES."""
-    trials = on_phantoms.trials(load_bones(bones, "train"), models, count, seed)
+    """Calibrate the 90% bounds on COUNT new synthetic scans of the `train` meshes in BONES.
+
+    Each bone gets atlases built without its person, or it would fit too well.
+    """
+    every = load_bones(bones, "train")
+    trials: list[on_phantoms.Trial] = []
+    for number, (own, fold) in enumerate(_person_by_person(every, models)):
+        share = round(count * len(own) / len(every))
+        trials += on_phantoms.trials(own, fold, share, 1000 * seed + number)
     cases = [(t.doubts, t.errors) for t in trials if t.doubts and t.errors and t.kind != "broken"]
     write_atomic(output / "uncertainty.json", calibrate(cases).model_dump_json(indent=1) + "\n")
     tell(f"Wrote {output / 'uncertainty.json'}")
@@ -122,20 +141,14 @@ def bones(
 ) -> None:
     """Score the meshes in FOLDER. A `train` bone gets an atlas built without its person."""
     scores, rng, chosen = Scores(), np.random.default_rng(seed), load_bones(folder, use)
-    for person in dict.fromkeys(bone.person for bone in chosen):
-        with TemporaryDirectory() as fold:
-            if use == "train":
-                others = [bone for bone in chosen if bone.person != person]
-                _write_atlases(others, Path(fold), 0)
-            for bone in (bone for bone in chosen if bone.person == person):
-                on_bones.evaluate(
-                    bone, folder, Path(fold) if use == "train" else models, rng, scores
-                )
+    for own, fold in _person_by_person(chosen, models) if use == "train" else [(chosen, models)]:
+        for bone in own:
+            on_bones.evaluate(bone, folder, fold, rng, scores)
     say_table(HEADER, scores.rows())
 
 
 def phantoms(
-    bones: Path, /, *, models: Path | None = None, count: int = 105, seed: int = 2
+    bones: Path, /, *, models: Path | None = None, count: int = 105, seed: int = 3
 ) -> None:
     """Score COUNT synthetic scans of the `test only` meshes in BONES."""
     done = list(on_phantoms.trials(load_bones(bones, "test only"), models, count, seed))

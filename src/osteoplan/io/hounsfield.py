@@ -81,7 +81,9 @@ def _is_hounsfield(sample: Array) -> bool:
     if np.mean(sample < -40) > 0.01:  # air or fat, which MR and stored values never show
         return True
     # A tight crop may hold only muscle and bone, but then it has no background near zero.
-    return bool(np.mean((sample > 30) & (sample < 90)) > 0.2 and np.mean(soft < 15) < 0.25)
+    muscle = np.mean((sample > 30) & (sample < 90)) > 0.2 and np.mean(soft < 15) < 0.25
+    # Noise also takes its soft tissue below zero, which no magnitude or stored value can be.
+    return bool(muscle or (np.mean(sample < -5) > 0.01 and body.max() > 300))
 
 
 def _outside_circle(slices: Array) -> Array | None:

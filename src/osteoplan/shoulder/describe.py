@@ -38,7 +38,7 @@ def doubts_of(humerus: Humerus, data: CtScan | BoneSurface) -> Doubts:
         surface_mm=humerus.surface_error_mm or 0.2 + 0.04 * slice_mm,
         spurs=float(np.sqrt(humerus.spurs.mean())),
         departure_mm=humerus.departure_mm,
-        unseen=float(1 - humerus.match.seen.mean()),
+        unseen=float(1 - humerus.match.seen.mean()) ** 2,
         short_shaft=max(SHAFT_BOTTOM - reach, 0) / (SHAFT_BOTTOM - SHAFT_TOP),
     )
 

@@ -31,7 +31,7 @@ SURE_SCORE = 0.4  # below this a candidate that cannot be measured is not taken 
 MOSTLY_SEEN = 0.6
 METAL_HU = 2500
 MAX_METAL_MM3 = 2500  # a few suture anchors are less, the smallest resurfacing cap more
-MAX_FRACTURE_MM3 = 2500
+MAX_FRACTURE_MM3 = 1500
 MAX_SURFACE_ERROR_MM = 0.45
 
 PROSTHESIS = (

@@ -23,7 +23,7 @@ class Doubts:
     surface_mm: float  # the refiner's estimate of its own error
     spurs: float  # the root of the share of the atlas that lies under osteophytes
     departure_mm: float  # of the joint surface from its sphere, RMS
-    unseen: float  # the share of the atlas that is out of view
+    unseen: float  # the square of the share that is out of view: a little matters little
     short_shaft: float  # the share of the usual shaft that is out of view
 
     def terms(self) -> Array:

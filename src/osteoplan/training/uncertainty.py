@@ -23,6 +23,7 @@ def calibrate(cases: Sequence[tuple[Doubts, Mapping[str, float]]]) -> ErrorModel
                 f"Only {len(known)} scans gave {name}; {MIN_CASES} are needed. Raise --count."
             )
         terms, squares = (np.array(column) for column in zip(*known, strict=True))
+        terms[:, terms.max(axis=0) < 0.01] = 0  # a doubt that never arose says nothing
         least = LEAST_SHARES * squares.mean() / np.maximum(terms.mean(axis=0), 1e-9)
         fitted, variance = least, np.full(len(squares), squares.mean())
         for _ in range(5):  # a squared error scatters in proportion to its variance

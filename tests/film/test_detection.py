@@ -38,7 +38,7 @@ def test_held_out_films_are_measured_well(labelled):
     films = {film.patient: film for film in labelled if film.part == "test"}
     figures, _ = scores.evaluate(list(films.values())[:12], None, False)
     assert figures["Refused"] == 0
-    assert figures["Major Cobb: mean error, °"] < 5.5 and figures["SMAPE, %"] < 15
+    assert figures["Major Cobb: mean error, °"] < 4.5 and figures["SMAPE, %"] < 14
 
 
 def test_no_patient_is_in_two_parts(labelled):

@@ -25,7 +25,7 @@ FOUND = Landmarks(
     SPINE.levels[-17:],
     pixel_mm=(0.2, 0.22),
     view="front",
-    confidence=np.r_[[0.95] * 4, 0.4, [0.9] * 12],
+    confidence=np.r_[[0.95] * 4, 0.4, [0.92] * 12],
 )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from film_writer import save_dicom
-from PIL import Image
+from PIL import ExifTags, Image
 from pydicom import uid
 
 from osteoplan import plan_spine
@@ -39,11 +39,12 @@ def test_monochrome1_is_inverted_once(tmp_path, tags):
     assert (read_film(path).pixels == DEEP - DEEP.min()).all()
 
 
-def test_exif_rotation_is_applied_and_stated(tmp_path):
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_exif_rotation_is_applied_and_stated(tmp_path, name):
     exif = Image.Exif()
-    exif[Image.ExifTags.Base.Orientation] = 6
-    Image.fromarray(np.rot90(FLAT)).save(tmp_path / "a.png", exif=exif)
-    film = read_film(tmp_path / "a.png")
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(FLAT)).save(tmp_path / name, exif=exif)
+    film = read_film(tmp_path / name)
     assert (film.pixels == FLAT).all() and "EXIF" in film.notes[0]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array
@@ -85,11 +85,12 @@ def _read_picture(path: Path) -> Radiograph:
         parsing(path.name, "a PNG, JPEG, TIFF or DICOM film"),
         Image.open(path, "r", _FORMATS) as image,
     ):
+        image.filename = ""  # stops memory mapping, which scrambles a turned, uncompressed TIFF
         pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
         check_size(path.name, pages, image.height, image.width)
         across, down = (float(dots) for dots in image.info.get("dpi", (1, 1)))
         aspect = across / down if across > 0 and down > 0 else 1.0
-        turn = image.getexif().get(Image.ExifTags.Base.Orientation, 1)
+        turn = image.getexif().get(ExifTags.Base.Orientation, 1)
         ImageOps.exif_transpose(image, in_place=True)
         is_deep = image.mode.startswith(("I", "F"))
         pixels = np.asarray(image if is_deep else image.convert("L"))

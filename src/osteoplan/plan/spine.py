@@ -14,7 +14,7 @@ Interval = tuple[Number, Number]
 T = TypeVar("T")
 
 SIDES: tuple[Side, Side] = ("left", "right")
-DOUBTFUL = 0.85  # a vertebra of lower confidence is marked
+DOUBTFUL = 0.9  # a vertebra of lower confidence is marked
 REGIONS: dict[Region, str] = {
     "proximal_thoracic": "Proximal thoracic",
     "main_thoracic": "Main thoracic",

@@ -13,6 +13,7 @@ from osteoplan.spine.model import BendingModel
 from osteoplan.spine.vertebrae import Spine
 
 TOLERANCE_DEG = 5.0
+_LEAST = 0.3  # an SD of 13°; a tilt is bounded by its neighbours, however unclear it is
 
 
 def doubts(spine: Spine) -> list[str]:
@@ -30,8 +31,7 @@ def widened(model: BendingModel, spine: Spine) -> BendingModel:
     """The model, with the detector's error in a Cobb angle added to that of marking."""
     if not spine.confidence:
         return model
-    tilt_sds = [
-        TOLERANCE_DEG / NormalDist().inv_cdf((1 + c) / 2) for c in spine.confidence.values()
-    ]
+    chances = [max(chance, _LEAST) for chance in spine.confidence.values()]
+    tilt_sds = [TOLERANCE_DEG / NormalDist().inv_cdf((1 + chance) / 2) for chance in chances]
     variance = model.marking_sd_deg**2 + 2 * np.mean(np.square(tilt_sds))
     return model.model_copy(update={"marking_sd_deg": float(np.sqrt(variance))})

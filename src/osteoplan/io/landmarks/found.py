@@ -37,7 +37,7 @@ def restore(landmarks: Landmarks, rows: Sequence[Row]) -> Landmarks:
     rated = [row for row in rows if row.text("tilt_confidence")]
     by_level = {level_name(row.text("level")): row.number("tilt_confidence") for row in rated}
     confidence = [by_level.get(level, _CORRECTED) for level in landmarks.levels or ()]
-    width, height = (row and row.number(name) for name in _PIXEL for row in [_first(rows, name)])
+    width, height = (_number(rows, column) for column in _PIXEL)
     return replace(
         landmarks,
         confidence=np.array(confidence) if rated and confidence else None,
@@ -53,6 +53,11 @@ def _first(rows: Sequence[Row], column: str) -> Row | None:
     if len(filled) > 1:
         raise InputError(f"{rows[0].place}: {column} differs between rows. Give one value.")
     return next(iter(filled.values()), None)
+
+
+def _number(rows: Sequence[Row], column: str) -> float | None:
+    row = _first(rows, column)
+    return row.number(column) if row else None
 
 
 def _choice(rows: Sequence[Row], column: str) -> Any:

@@ -14,7 +14,15 @@ from osteoplan.spine.confidence import TOLERANCE_DEG
 from osteoplan.spine.film.locate import Sighting, locate
 from osteoplan.spine.film.picture import Picture, pairs
 from osteoplan.spine.film.reading import Reading
-from osteoplan.spine.film.strip import COUNT, SPAN, TILT_UNIT_DEG, Output, Strip, arc_lengths
+from osteoplan.spine.film.strip import (
+    COUNT,
+    ROD_ROWS,
+    SPAN,
+    TILT_UNIT_DEG,
+    Output,
+    Strip,
+    arc_lengths,
+)
 from osteoplan.spine.levels import counted_from
 from osteoplan.spine.vertebrae import endplates
 from osteoplan.weights import model_path
@@ -23,15 +31,14 @@ from osteoplan.weights.network import Network, load_network
 FINDER, READER = "film_finder.onnx", "film_reader.onnx"
 MIN_ROWS = 256
 _MAX_WIDTH = 6  # in heights
-_WORKING_ROWS = 2000
+_WORKING_ROWS = 3000
 _THUMBNAIL_ROWS = (184, 300, 480)  # for a spine that fills the film, down to a fifth of it
 _LOOKS = (0.8, 0.6, 0.7)  # the smoothing of each strip after the first
 
 # Set on the patients kept for tuning.
 _MIN_COUNT = 15
 _MIN_CONFIDENCE = 0.75
-_ERROR_GAIN = 1.0
-_ROD_ROWS = 24
+_ERROR_GAIN = 1.3
 
 COUNTED = (
     "The vertebrae were found automatically: check their outlines in the report. Their names are "
@@ -57,8 +64,8 @@ class Detection:
 
     @property
     def confidence(self) -> Array:
-        """The probability that each tilt is within `TOLERANCE_DEG` of a person's."""
-        return special.erf(TOLERANCE_DEG / self.tilt_sd_deg / np.sqrt(2))
+        """The probability that each is there, and tilts within `TOLERANCE_DEG` of its marking."""
+        return self.seen * special.erf(TOLERANCE_DEG / self.tilt_sd_deg / np.sqrt(2))
 
 
 def find_vertebrae(
@@ -86,13 +93,13 @@ def find_vertebrae(
             "film at its full quality, or mark the corners and give them as a table."
         )
     notes = [*film.notes, COUNTED]
-    if abs(found.count - COUNT) > 0.7:
+    if abs(found.count - COUNT) > 0.5:
         notes.append(
             f"About {found.count:.0f} vertebrae seem to lie from T1 to L5, not {COUNT}, so a "
             "shift in their names is likely. Count them on the film."
         )
     if found.rods > 0.5:
-        notes.append("The film shows rods, which may hide the endplates.")
+        notes.append("The film shows rods. They hide endplates, so its angles are less certain.")
     return Landmarks(
         pairs(found.corners[found.on_film]).round(2),
         tuple(np.array(counted_from("T1", COUNT))[found.on_film].tolist()),
@@ -119,7 +126,7 @@ def detect(
     rows, columns = picture.pixels.shape * np.array([height / width, 1])
     if rows < MIN_ROWS / 2 or columns > _MAX_WIDTH * rows:
         return None
-    picture = picture.resized(min(_WORKING_ROWS / rows, 1), height / width)
+    picture = picture.resized(1 / (1 + rows // _WORKING_ROWS), height / width)
     finder, reader = (load_network(model_path(name, models)) for name in (FINDER, READER))
     attempts = []
     for size in _THUMBNAIL_ROWS:
@@ -150,5 +157,5 @@ def _read(picture: Picture, sighting: Sighting, reader: Network) -> Detection:
         special.expit(mean[:, Output.INSIDE]),
         np.minimum(centres, pixels.shape[::-1] - centres).min(axis=1) > 0,
         last.count,
-        float(special.expit(np.sort(last.outputs[Output.RODS])[-_ROD_ROWS:].mean())),
+        float(special.expit(np.sort(last.outputs[Output.RODS])[-ROD_ROWS:].mean())),
     )

@@ -30,7 +30,9 @@ class Picture:
                 kept = slice(used[0], used[-1] + 1)
                 pixels = pixels[kept] if axis else pixels[:, kept]
                 corner += used[0] * 1j**axis
-        values = np.nan_to_num(pixels.astype(np.float32, order="C"), copy=False, posinf=0, neginf=0)
+        values = pixels.astype(np.float32, order="C")
+        if pixels.dtype.kind == "f":
+            values[~np.isfinite(values)] = 0
         low, high = np.percentile(values[::4, ::4], [0.05, 99.95]).tolist()  # not stray pixels
         values -= low
         values /= high - low or 1

@@ -23,6 +23,7 @@ STRIDE = 4  # strip rows to an output row
 OUTPUT_ROWS = np.arange(0, ROWS, STRIDE) + (STRIDE - 1) / 2
 _ACROSS = (np.arange(COLUMNS) - (COLUMNS - 1) / 2) * 1.7  # endplates need finer rows than columns
 TILT_UNIT_DEG = 10.0
+ROD_ROWS = 24  # a film has rods by the mean of so many of its highest outputs
 
 
 class Output(IntEnum):

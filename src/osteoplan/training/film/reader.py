@@ -16,6 +16,7 @@ from osteoplan.spine.film.strip import (
     COUNT,
     OUTPUT_ROWS,
     PITCH,
+    ROD_ROWS,
     ROWS,
     SHAPE,
     Output,
@@ -112,5 +113,5 @@ def _loss(output: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
     entropy = functional.binary_cross_entropy_with_logits
     for channel, share in ((Output.CENTRE, 4), (Output.INSIDE, 2)):
         loss += share * entropy(output[:, channel], truth[:, channel], weight[:, channel])
-    rods = output[:, Output.RODS].topk(24).values.mean(dim=1)
+    rods = output[:, Output.RODS].topk(ROD_ROWS).values.mean(dim=1)
     return loss + 0.3 * entropy(rods, truth[:, Output.RODS, 0], weight[:, Output.RODS, 0])

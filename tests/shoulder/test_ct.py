@@ -34,6 +34,7 @@ def offsets(ct, pose):
 
 def with_lung(ct, on_the_left):
     lung = np.full((60, *ct.values.shape[1:]), -800, np.int16)
+    lung[:8] = lung[-8:] = np.where(np.arange(lung.shape[2]) % 24 < 10, 400, 40)  # ribs
     if on_the_left:
         return replace(ct, values=np.concatenate([ct.values, lung]))
     return Volume(

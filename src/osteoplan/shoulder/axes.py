@@ -11,7 +11,7 @@ from osteoplan.geometry.surface import Surface
 # Distances below the head's centre, in head radii, so that they scale with the patient.
 SHAFT_TOP = 1.8  # under the flare
 SHAFT_BOTTOM = 5.0  # above the deltoid tuberosity, where the bone starts to bow
-SHORTEST_SHAFT = 2.95  # with less, inclination can be over 3° off: see `evaluate bones`
+SHORTEST_SHAFT = 2.8  # with less, inclination can be over 3° off: see `evaluate bones`
 RING = 0.15
 SECTORS = 12
 

@@ -42,13 +42,19 @@ def side_by_axis(center_mm: Array) -> Side | None:
 
 
 def _lung_mm(coarse: Volume) -> Array:
-    """Points in dark regions that are denser than air. Cushions join the air round the patient."""
-    labels, _ = ndimage.label(coarse.values < -450)
-    airy = np.bincount(labels.ravel(), coarse.values.ravel() < -950) / np.bincount(
-        labels.ravel()
-    ).clip(1)
-    lung = (labels > 0) & (airy[labels] < 0.3)
-    return transform(coarse.voxel_to_world, np.argwhere(ndimage.minimum_filter(lung, 3)))
+    """Points in dark regions that are denser than air and, unlike cushions, walled by ribs."""
+    hu = coarse.values
+    labels, count = ndimage.label(hu < -450)
+
+    def share(regions: Array, where: Array) -> Array:
+        return np.bincount(regions.ravel(), where.ravel(), count + 1) / np.bincount(
+            regions.ravel(), minlength=count + 1
+        ).clip(1)
+
+    walls = ndimage.maximum_filter(labels, 5) * (hu >= -450)
+    is_lung = (share(labels, hu < -950) < 0.1) & (share(walls, hu > 150) > 0.04)
+    lung = ndimage.minimum_filter((labels > 0) & is_lung[labels], 3)
+    return transform(coarse.voxel_to_world, np.argwhere(lung))
 
 
 def check_laterality(humerus: Humerus, place: Side | None, tagged: Side | None) -> None:

@@ -69,8 +69,8 @@ def figures(shoulder: Shoulder, humerus: Humerus, image: Volume | None) -> list[
     cut_right = np.cross(cut_up, shoulder.cut.normal)
     low = center - 0.35 * shoulder.head.radius_mm * up
     slices = [
-        Figure("Along the shaft and the head's axis", low, sign * medial, up, half, across),
-        Figure("Across, through the head's axis", center, sign * back, normal, half, along),
+        Figure("Along the shaft", low, sign * medial, up, half, across),
+        Figure("Along the head's axis", center, sign * back, normal, half, along),
         Figure("In the cut", np.array(shoulder.cut.center_mm), cut_right, cut_up, half, along),
     ]
     views = [

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from osteoplan import Refusal, plan_shoulder
 from osteoplan.evaluation import bones, scans
 from osteoplan.evaluation.planes import Scores, changes, plane_errors
+from osteoplan.io.nifti import read_nifti
 from osteoplan.phantom.bones import load_bones
 
 
@@ -69,6 +71,14 @@ def test_every_mesh_file_has_its_side_and_lies_near_its_label(shared_data):
         assert errors["center_mm"] < 2.5
         assert errors["normal_deg"] < 8
         assert (found.retroversion_deg is None) == ("u35" in name)
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+def test_a_flipped_scan_without_lungs_is_refused(shared_data, axis):
+    volume, flip = read_nifti(shared_data / "ct/native/sts-008.nii.gz"), np.ones(4)
+    flip[axis] = -1
+    with pytest.raises(Refusal, match="mirrored"):
+        plan_shoulder(replace(volume, voxel_to_world=np.diag(flip) @ volume.voxel_to_world))
 
 
 def test_dicom_and_nifti_of_one_scan_agree(shared_data):

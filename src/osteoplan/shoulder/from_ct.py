@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from osteoplan.errors import Refusal
-from osteoplan.geometry.arrays import Array, transform
+from osteoplan.geometry.arrays import Array, transform, unit
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.shapes import Sphere, spread_directions
 from osteoplan.geometry.surface import Surface
@@ -29,8 +29,8 @@ from osteoplan.weights.network import Network, threads
 
 SURE_SCORE = 0.4  # below this a candidate that cannot be measured is not taken for a head
 MOSTLY_SEEN = 0.6
-METAL_HU = 2500
-MAX_METAL_MM3 = 2500  # a few suture anchors are less, the smallest resurfacing cap more
+# The most mm³ above each HU: more than a few suture anchors, and more than any sclerosis.
+MAX_DENSE_MM3 = {2500: 2500, 1600: 6000}
 MAX_FRACTURE_MM3 = 1500
 MAX_SURFACE_ERROR_MM = 0.45
 
@@ -84,7 +84,7 @@ def humeri_of(
 
 
 def _humerus(view: View, models: Models, candidate: Candidate, likely: Side | None) -> Humerus:
-    if _metal_mm3(view, candidate.center_mm) > MAX_METAL_MM3:
+    if any(_dense_mm3(view, candidate.center_mm, hu) > most for hu, most in MAX_DENSE_MM3.items()):
         raise HeadRefusal(PROSTHESIS)
     network = models.network("surface")
     tile, surface, ball = _head(view, network, candidate.center_mm)
@@ -138,7 +138,10 @@ def _check_whole(view: View, fit: Fit) -> None:
     if view.in_gap(joint).any():
         raise HeadRefusal(MISSING_SLICES, fit.side)
     checks.check_in_view(fit, view.scan.volume.depth_mm)
-    if view.blank(joint).mean() > 0.005:
+    # The fit can follow an edge that padding cut, so look just outside it too. Only a dry bone
+    # has air all over its joint surface.
+    outside = joint + 1.5 * unit(joint - fit.atlas_to_world[:3, 3])
+    if view.blank(joint).mean() > 0.005 or 0.06 < view.blank(outside).mean() < 0.7:
         raise HeadRefusal(checks.CUT_OFF, fit.side)
 
 
@@ -150,8 +153,8 @@ def _hidden(view: View, center_mm: Array) -> str | None:
     return None if view.seen(ball).all() else checks.CUT_OFF
 
 
-def _metal_mm3(view: View, center_mm: Array) -> float:
+def _dense_mm3(view: View, center_mm: Array, hu: float) -> float:
     block = window(view.scan.volume, center_mm + 28 * spread_directions(50), margin=0)
-    metal = transform(block.voxel_to_world, np.argwhere(block.values > METAL_HU))
+    metal = transform(block.voxel_to_world, np.argwhere(block.values > hu))
     count = np.sum(np.linalg.norm(metal - center_mm, axis=1) < 28)
     return float(count * abs(np.linalg.det(block.voxel_to_world)))

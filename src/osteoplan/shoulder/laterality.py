@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from osteoplan.geometry.arrays import Array, transform
-from osteoplan.geometry.volume import Volume
+from osteoplan.geometry.volume import Volume, grid_points
 from osteoplan.plan.shoulder import Side
 from osteoplan.shoulder.humerus import HeadRefusal, Humerus
 
@@ -15,10 +15,10 @@ MIN_TRUNK_MM3 = 15_000
 
 
 def side_by_place(coarse: Volume, center_mm: Array, heads_mm: Sequence[Array]) -> Side | None:
-    """The side of the body that a head is on: from the other head, else from the lungs.
+    """The side of the body that a head is on: from the other head, else the lungs, else the skin.
 
     Returns:
-        None if the scan shows neither, or if they do not lie clearly to the left or right.
+        None if the scan shows none of them lying clearly to the left or right.
     """
     apart = [head - center_mm for head in heads_mm if np.linalg.norm(head - center_mm) > 150]
     if len(apart) == 1:
@@ -27,7 +27,7 @@ def side_by_place(coarse: Volume, center_mm: Array, heads_mm: Sequence[Array]) -
         offsets = _lung_mm(coarse) - center_mm
         offsets = offsets[np.linalg.norm(offsets, axis=1) < TRUNK_REACH_MM]
         if len(offsets) * coarse.spacing_mm.prod() < MIN_TRUNK_MM3:
-            return None
+            return _side_by_skin(coarse, center_mm)
         inward = offsets.mean(axis=0)
     if abs(inward[0]) < max(abs(inward[1]), 0.45 * np.linalg.norm(inward)):
         return None
@@ -35,10 +35,21 @@ def side_by_place(coarse: Volume, center_mm: Array, heads_mm: Sequence[Array]) -
 
 
 def side_by_axis(center_mm: Array) -> Side | None:
-    """The side, if the patient lay on the scanner's axis. It may back a side, never refuse one."""
+    """The side, if the patient lay on the scanner's axis. Alone, it never refuses a side."""
     if not 80 < abs(center_mm[0]) < 260:
         return None
     return "left" if center_mm[0] > 0 else "right"
+
+
+def _side_by_skin(coarse: Volume, center_mm: Array) -> Side | None:
+    """The side by the scanner's axis, if the air beside the shoulder lies away from that axis."""
+    offsets = grid_points(coarse.voxel_to_world, coarse.values.shape) - center_mm
+    near = (np.linalg.norm(offsets, axis=-1) < 110) & ~np.isnan(coarse.values)
+    outward, air = offsets[near, 0] * np.sign(center_mm[0]), coarse.values[near] < -900
+    lateral, medial = air[outward > 35], air[outward < -35]
+    if min(len(lateral), len(medial)) < 500 or lateral.mean() < max(0.3, 4 * medial.mean()):
+        return None
+    return side_by_axis(center_mm)
 
 
 def _lung_mm(coarse: Volume) -> Array:

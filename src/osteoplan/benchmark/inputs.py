@@ -47,13 +47,13 @@ def _mask(path: Path) -> None:
 
 
 def _nifti(path: Path) -> None:
-    volume = example_scan().volume
+    volume = example_scan()
     nibabel.Nifti1Image(volume.values, RAS_TO_LPS @ volume.voxel_to_world).to_filename(path)
 
 
 def _chest(folder: Path, count: int, repeat: int = 1) -> None:
     """The demo's shoulder and its mirror image, in a plain trunk on a 512 × 512 grid."""
-    arm = example_scan().volume
+    arm = example_scan()
     step_mm, top_mm = arm.spacing_mm[2], arm.voxel_to_world[2, 3] + 10 * arm.spacing_mm[2]
     top_mm += step_mm * arm.values.shape[2]
     grid = affine(np.diag([1, 1, -step_mm]), [-255.5, -255.5, top_mm])

@@ -31,7 +31,7 @@ def demo(
     """
     tell("Planning a shoulder, on a CT rendered from the atlas...")
     scan, spine, inputs = example_scan(), example_spine(), output / "inputs"
-    image = nibabel.Nifti1Image(scan.volume.values, RAS_TO_LPS @ scan.volume.voxel_to_world)
+    image = nibabel.Nifti1Image(scan.values, RAS_TO_LPS @ scan.voxel_to_world)
     write_files(inputs, {"shoulder.nii": image.to_bytes(), "spine.csv": landmarks_csv(spine)})
     with plan_folder(output / "shoulder") as folder:
         path = inputs / "shoulder.nii"

@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation
 from osteoplan.geometry.arrays import Array, basis, reject, unit
 from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import Volume
-from osteoplan.phantom.bones import RADIUS_MM, TOP_MM, Bone
+from osteoplan.phantom.bones import TOP_MM, Bone
+from osteoplan.shoulder.atlas import RADIUS_MM
 
 FAR_MM = 50.0
 

@@ -1,7 +1,5 @@
 """A whole bone made from the atlas, and the demo's CT of it. Neither is any one person's."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
@@ -10,8 +8,6 @@ from osteoplan.geometry.arrays import Array, affine, ramp
 from osteoplan.geometry.shapes import Disc, rotation
 from osteoplan.geometry.surface import Surface
 from osteoplan.geometry.volume import Volume, grid_points
-from osteoplan.io.read3d import from_volume
-from osteoplan.io.scan import CtScan
 from osteoplan.phantom.bones import Bone
 from osteoplan.phantom.scanner import Scanner
 from osteoplan.phantom.scans import render
@@ -49,14 +45,11 @@ def atlas_bone(models: Models) -> Bone:
     )
 
 
-def example_scan() -> CtScan:
+def example_scan() -> Volume:
     """A right upper humerus with its shaft, at 1 × 1 × 1.25 mm."""
     pose = affine(rotation([0.05, 0.12, 0.35]), [-160, 10, 0])
     scanner = Scanner(pixel_mm=1.0, slice_mm=1.25, blur_mm=0.2, noise_hu=12)
-    volume = render(np.random.default_rng(3), atlas_bone(Models()), pose, scanner, 115)
-    scan = from_volume(volume)
-    source = scan.source.model_copy(update={"description": "Rendered from the atlas"})
-    return replace(scan, source=source)  # type: ignore[return-value]
+    return render(np.random.default_rng(3), atlas_bone(Models()), pose, scanner, 115)
 
 
 def _atlas_distance(atlas: Atlas, points_mm: Array) -> Array:

@@ -14,8 +14,9 @@ from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import centred_grid, grid_points
 from osteoplan.io.atomic import write_atomic
 from osteoplan.phantom.anatomy import Shape, build
-from osteoplan.phantom.bones import RADIUS_MM, Bone
+from osteoplan.phantom.bones import Bone
 from osteoplan.phantom.tissue import paint
+from osteoplan.shoulder.atlas import RADIUS_MM
 
 SIZE = 96  # voxels of 1 mm
 STEPS_PER_MM = 16  # distances are stored as int8

@@ -17,7 +17,7 @@ from osteoplan.geometry.volume import Volume, centred_grid, grid_points
 from osteoplan.phantom.library import Library
 from osteoplan.shoulder.crops import channels, crop, smoothed, window
 from osteoplan.shoulder.fracture import BIAS, CROP, STEP_MM
-from osteoplan.training.loop import Task
+from osteoplan.training.loop import Task, stacked
 from osteoplan.training.real_scans import training_scans
 from osteoplan.training.unet import UNet
 from osteoplan.training.views import flipped_axes, scan
@@ -41,12 +41,7 @@ def task(library: Library, scans: Path) -> Task:
             for _ in range(PAIRS)
         ]
         heads += [_broken(rng, *head) for head in heads]
-        return [
-            np.stack(part)
-            for part in zip(
-                *((channels(hu), bone, crack) for hu, bone, crack in heads), strict=True
-            )
-        ]
+        return stacked((channels(hu), bone, crack) for hu, bone, crack in heads)
 
     return Task("fracture", lambda: UNet(3, 2, 1, (16, 24, 32), halve=True), batch, _loss)
 

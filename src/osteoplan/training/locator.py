@@ -17,7 +17,7 @@ from osteoplan.geometry.volume import Volume, centred_grid, grid_points
 from osteoplan.phantom.library import PARTS, Library
 from osteoplan.shoulder.crops import AIR_HU, channels, crop
 from osteoplan.shoulder.locate import STEP_MM, overview
-from osteoplan.training.loop import Task
+from osteoplan.training.loop import Task, stacked
 from osteoplan.training.real_scans import training_scans
 from osteoplan.training.unet import UNet
 from osteoplan.training.views import MIDDLE, flipped_axes
@@ -41,8 +41,7 @@ def task(library: Library, scans: Path) -> Task:
     cases = _cases(scans)
 
     def batch(rng: Generator) -> list[Array]:
-        samples = [_sample(rng, cases, library) for _ in range(BATCH)]
-        return [np.stack(part) for part in zip(*samples, strict=True)]
+        return stacked(_sample(rng, cases, library) for _ in range(BATCH))
 
     return Task("locator", lambda: UNet(3, 2, 1, (16, 32, 48), halve=True), batch, _loss)
 

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +41,11 @@ class Schedule:
     def rate_at(self, step: int) -> float:
         """A short warm-up, a plateau, and a linear fall over the last 60%."""
         return self.rate * min((step + 1) / min(30, self.steps), 1, (1 - step / self.steps) / 0.6)
+
+
+def stacked(samples: Iterable[Sequence[Array]]) -> list[Array]:
+    """A batch from samples: each of their parts, stacked along a new first axis."""
+    return [np.stack(part) for part in zip(*samples, strict=True)]
 
 
 def train(task: Task, schedule: Schedule, folder: Path, progress: Progress) -> nn.Module:

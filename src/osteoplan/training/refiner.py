@@ -9,10 +9,10 @@ from torch import Tensor
 from osteoplan.geometry.arrays import Array, unit
 from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import Volume
-from osteoplan.phantom.bones import RADIUS_MM
 from osteoplan.phantom.library import Library
+from osteoplan.shoulder.atlas import RADIUS_MM
 from osteoplan.shoulder.rays import DEPTHS_MM, SIZE, Rays
-from osteoplan.training.loop import Task
+from osteoplan.training.loop import Task, stacked
 from osteoplan.training.unet import UNet
 from osteoplan.training.views import scan
 
@@ -23,8 +23,7 @@ def task(library: Library) -> Task:
     """Train on the library's heads, starting from their true surface blurred and displaced."""
 
     def batch(rng: Generator) -> list[Array]:
-        samples = [_sample(rng, library) for _ in range(BATCH)]
-        return [np.stack(part) for part in zip(*samples, strict=True)]
+        return stacked(_sample(rng, library) for _ in range(BATCH))
 
     inputs = 2 * len(DEPTHS_MM) + 2
     return Task("refiner", lambda: UNet(2, inputs, 2, (40, 48, 64), halve=False), batch, _loss)

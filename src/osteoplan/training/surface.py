@@ -11,7 +11,7 @@ from osteoplan.geometry.volume import Volume, centred_grid, grid_points
 from osteoplan.phantom.library import Library
 from osteoplan.shoulder.crops import channels, crop
 from osteoplan.shoulder.segment import CLIP_MM, STEP_MM, TILE
-from osteoplan.training.loop import Task
+from osteoplan.training.loop import Task, stacked
 from osteoplan.training.unet import UNet
 from osteoplan.training.views import MIDDLE, flipped_axes, scan
 
@@ -22,8 +22,7 @@ def task(library: Library) -> Task:
     """Train on the library's heads, shafts and elbows."""
 
     def batch(rng: Generator) -> list[Array]:
-        samples = [_sample(rng, library) for _ in range(BATCH)]
-        return [np.stack(part) for part in zip(*samples, strict=True)]
+        return stacked(_sample(rng, library) for _ in range(BATCH))
 
     return Task("surface", lambda: UNet(3, 2, 1, (16, 32, 64, 80), halve=True), batch, _loss)
 

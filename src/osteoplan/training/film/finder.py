@@ -14,7 +14,7 @@ from osteoplan.spine.film.picture import local_contrast
 from osteoplan.spine.film.strip import SPAN, along
 from osteoplan.training.film.props import pattern
 from osteoplan.training.film.scenes import Example, Scene
-from osteoplan.training.loop import Task
+from osteoplan.training.loop import Task, stacked
 from osteoplan.training.unet import UNet
 
 BATCH, RATE = 6, 5e-3
@@ -28,7 +28,7 @@ def task(examples: Sequence[Example]) -> Task:
 
     def batch(rng: Generator) -> list[Array]:
         samples = [_sample(rng, examples[int(rng.integers(len(examples)))]) for _ in range(BATCH)]
-        parts = (np.stack(part)[..., None] for part in zip(*samples, strict=True))
+        parts = (part[..., None] for part in stacked(samples))
         return [part.transpose(0, 3, 1, 2) for part in parts]  # channels last is faster
 
     return Task("film_finder", _network, batch, _loss)

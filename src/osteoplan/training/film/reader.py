@@ -26,7 +26,7 @@ from osteoplan.spine.film.strip import (
 from osteoplan.training.film.networks import Reader
 from osteoplan.training.film.props import pattern
 from osteoplan.training.film.scenes import Example, Scene
-from osteoplan.training.loop import Task
+from osteoplan.training.loop import Task, stacked
 
 BATCH, RATE = 4, 3e-3
 # Strips that show no upright spine, by their share. Those teach the network to refuse.
@@ -47,7 +47,7 @@ def task(examples: Sequence[Example], backbone: Path | None) -> Task:
 
     def batch(rng: Generator) -> list[Array]:
         samples = [_sample(rng, examples[int(rng.integers(len(examples)))]) for _ in range(BATCH)]
-        return [np.stack(part) for part in zip(*samples, strict=True)]
+        return stacked(samples)
 
     return Task("film_reader", lambda: Reader(backbone), batch, _loss)
 

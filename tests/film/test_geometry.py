@@ -14,6 +14,7 @@ from osteoplan.io.landmarks import Landmarks
 from osteoplan.io.landmarks.found import found_csv
 from osteoplan.spine.api import landmarks_of
 from osteoplan.spine.example import example_spine
+from osteoplan.spine.film.detect import with_marked_peaks
 from osteoplan.spine.film.picture import Picture, sample
 from osteoplan.spine.film.reading import Reading
 from osteoplan.spine.film.strip import OUTPUT_ROWS, PITCH, SHAPE, Output, Strip
@@ -115,3 +116,13 @@ def test_a_wrong_cell_is_named(tmp_path, old, new, message):
     (tmp_path / "a.csv").write_text(text.replace(old, new, 1 if old == "0.22" else -1))
     with pytest.raises(InputError, match=message):
         plan_spine(tmp_path / "a.csv")
+
+
+def test_marked_peaks_raise_the_major_angle_by_two_degrees_at_most():
+    gains = [
+        major_cobb_deg(with_marked_peaks(CORNERS, np.full(17, sd_deg))) - major_cobb_deg(CORNERS)
+        for sd_deg in (0, 2, 50)
+    ]
+    assert gains == pytest.approx([0, 0.8, 2], abs=0.05)
+    turned = with_marked_peaks(CORNERS * np.exp(0.3j), np.full(17, 2))
+    assert turned == pytest.approx(with_marked_peaks(CORNERS, np.full(17, 2)) * np.exp(0.3j))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from osteoplan.errors import InputError, Refusal
 from osteoplan.geometry.arrays import Array
@@ -39,6 +39,7 @@ _LOOKS = (0.8, 0.6, 0.7)  # the smoothing of each strip after the first
 _MIN_COUNT = 15
 _MIN_CONFIDENCE = 0.75
 _ERROR_GAIN = 1.3
+_PEAK_GAIN = 0.2  # of a tilt's SD
 
 COUNTED = (
     "The vertebrae were found automatically: check their outlines in the report. Their names are "
@@ -151,11 +152,25 @@ def _read(picture: Picture, sighting: Sighting, reader: Network) -> Detection:
     mean = values.mean(axis=0)
     expected_deg = _ERROR_GAIN * TILT_UNIT_DEG * np.exp(mean[:, Output.ERROR])
     centres = pairs(last.centres)
+    sd_deg = np.hypot(expected_deg, spread_deg)
     return Detection(
-        picture.to_film(outlines.mean(axis=0)),
-        np.hypot(expected_deg, spread_deg),
+        picture.to_film(with_marked_peaks(outlines.mean(axis=0), sd_deg)),
+        sd_deg,
         special.expit(mean[:, Output.INSIDE]),
         np.minimum(centres, pixels.shape[::-1] - centres).min(axis=1) > 0,
         last.count,
         float(special.expit(np.sort(last.outputs[Output.RODS])[-ROD_ROWS:].mean())),
     )
+
+
+def with_marked_peaks(corners: Array, sd_deg: Array) -> Array:
+    """Turn each vertebra away from its neighbours' mean tilt, by a degree at most.
+
+    A person's Cobb angle takes the most tilted of several uncertain endplates. The network gives
+    each endplate's mean, whose peaks are lower, so its angles would read small.
+    """
+    tilts_deg = np.angle(endplates(corners).sum(axis=1), deg=True)
+    peaks = np.tanh((tilts_deg - ndimage.gaussian_filter1d(tilts_deg, 3)) / 1.5)
+    turns = np.exp(1j * np.radians(np.minimum(_PEAK_GAIN * sd_deg, 1) * peaks))
+    centres = corners.mean(axis=1, keepdims=True)
+    return centres + (corners - centres) * turns[:, None]

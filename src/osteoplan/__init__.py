@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from osteoplan.shoulder.api import plan_shoulder
     from osteoplan.spine.api import plan_spine
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "OsteoplanError", "Refusal", "plan_shoulder", "plan_spine"]
 
 _JOBS = {"plan_shoulder": "osteoplan.shoulder.api", "plan_spine": "osteoplan.spine.api"}

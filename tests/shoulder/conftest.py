@@ -42,3 +42,9 @@ def ct(scan_of):
 @pytest.fixture(scope="session")
 def ct_plan(ct):
     return plan_shoulder(ct).shoulders[0]
+
+
+@pytest.fixture
+def few_votes(monkeypatch):
+    """The cascade's 1,024 patches a stage take most of a minute."""
+    monkeypatch.setattr("osteoplan.shoulder.cascade.config.VOTES", 64)

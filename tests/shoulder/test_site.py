@@ -1,3 +1,4 @@
+import json
 import re
 
 import numpy as np
@@ -5,11 +6,15 @@ import pytest
 
 from osteoplan import plan_shoulder
 from osteoplan.cli import main
-from osteoplan.geometry.arrays import affine, angle_deg, transform
+from osteoplan.geometry.arrays import affine, angle_deg, transform, unit
 from osteoplan.geometry.cut import split
 from osteoplan.geometry.shapes import Disc, rotation
 from osteoplan.io import markups
+from osteoplan.io.margins import read_labels
 from osteoplan.io.stl import stl_bytes
+from osteoplan.shoulder.labelled import Labelled
+from osteoplan.shoulder.study import study_shoulder
+from osteoplan.training.site import held_out
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +74,25 @@ def test_an_adapted_model_plans_a_new_patient_as_the_site_would(site, tmp_path):
 def test_points_in_ras_are_refused_as_such(site, capsys):
     assert main(["evaluate", "shoulder", str(site[0] / "ras.csv")]) == 1
     assert "RAS" in capsys.readouterr().err
+
+
+def test_a_planted_difference_on_real_ct_is_removed_on_held_out_patients(shared_data, tmp_path):
+    rows = ["scan,patient,side,margin"]
+    for entry in json.loads((shared_data / "ct/labels.json").read_bytes())["native"]:
+        scan = shared_data / "ct" / entry["file"]
+        for humerus in study_shoulder(scan).humeri:
+            plane, up = humerus.plane, humerus.fit.axes[:, 2]
+            tilt = rotation(unit(np.cross(plane.normal, up)) * np.radians(5))
+            ring = (humerus.margin_mm[::3] - plane.center_mm) @ tilt.T
+            path = tmp_path / f"{len(rows)}.mrk.json"
+            points = ring + plane.center_mm - 2 * plane.normal
+            path.write_text(markups.markups_json(markups.closed_curve("m", points)))
+            rows.append(f"{scan},{entry['person']},{humerus.fit.side},{path.name}")
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    cases = [Labelled.measure(label, None) for label in read_labels(tmp_path / "labels.csv")]
+    before, after = (
+        np.mean([[e["center_mm"], e["normal_deg"]] for e in errors], axis=0)
+        for errors in ([c.errors(c.fit.plane) for c in cases], [e for _, e in held_out(cases, 4)])
+    )
+    assert before == pytest.approx([2, 5], abs=0.2)
+    assert (after < 0.2 * before).all()

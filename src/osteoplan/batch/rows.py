@@ -22,17 +22,17 @@ def thumbnail(plan: Json) -> str:
 
 
 def _shoulder(plan: Json) -> dict[str, Cell]:
-    row: dict[str, Cell] = {}
+    row: dict[str, Cell] = {"method": plan["method"]}
     for shoulder in plan["shoulders"]:
-        bounds = shoulder["uncertainty"]
+        bounds, cut, heads = shoulder["uncertainty"], shoulder["cut"], shoulder["prosthetic_heads"]
         values = {
             "diameter_mm": shoulder["plane"]["diameter_mm"],
             "head_radius_mm": shoulder["head"]["radius_mm"],
             "head_height_mm": shoulder["head"]["height_mm"],
             "inclination_deg": shoulder["inclination_deg"],
             "retroversion_deg": shoulder["retroversion_deg"],
-            "cut_depth_mm": shoulder["cut"]["depth_mm"],
-            "best_head": shoulder["prosthetic_heads"][0]["name"],
+            "cut_depth_mm": cut and cut["depth_mm"],
+            "best_head": heads and heads[0]["name"],
             "center_uncertainty_mm": bounds["center_mm"],
             "normal_uncertainty_deg": bounds["normal_deg"],
         }
@@ -91,6 +91,8 @@ def _draw_heads(plan: Json) -> str:
     shoulders = sorted(plan["shoulders"], key=lambda shoulder: shoulder["side"] == "left")
     for n, shoulder in enumerate(shoulders):
         radius, height = shoulder["head"]["radius_mm"], shoulder["head"]["height_mm"]
+        if radius is None:  # the cascade's: draw the cap through its rim and tip
+            radius = height / 2 + shoulder["plane"]["diameter_mm"] ** 2 / (8 * height)
         half = math.sqrt(max(height * (2 * radius - height), 0))
         inclination = shoulder["inclination_deg"]
         medial = -1 if shoulder["side"] == "left" else 1

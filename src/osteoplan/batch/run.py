@@ -11,9 +11,7 @@ from osteoplan.batch.summary import INDEX, SUMMARY, summary_files
 from osteoplan.batch.work import Outcome, Task
 from osteoplan.io.digest import file_sha256
 from osteoplan.outputs import check_clear, set_aside, write_files
-from osteoplan.weights import BUNDLED, model_path
-
-MODEL_SUFFIXES = {".onnx", ".npz", ".json"}
+from osteoplan.weights import model_names, model_path
 
 
 def run_batch(
@@ -72,6 +70,4 @@ def run_batch(
 
 def _software(models: Path | None) -> str:
     """The version, and the hash of each model that a case may load."""
-    folders = [BUNDLED, *([models] if models and models.is_dir() else [])]
-    names = {p.name for folder in folders for p in folder.iterdir() if p.suffix in MODEL_SUFFIXES}
-    return " ".join([__version__, *(file_sha256(model_path(n, models)) for n in sorted(names))])
+    return " ".join([__version__, *(file_sha256(model_path(n, models)) for n in model_names())])

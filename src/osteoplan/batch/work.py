@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from osteoplan.batch.cases import CUT, IMAGE_SIZE, KYPHOSIS, Case, Job
+from osteoplan.batch.cases import IMAGE_SIZE, KYPHOSIS, Case, Job
 from osteoplan.batch.rows import Cell, figures, thumbnail
 from osteoplan.errors import InputError
 from osteoplan.io.digest import file_sha256
@@ -75,13 +75,10 @@ def crashed(task: Task) -> Outcome:
 
 
 def _shoulder(task: Task) -> tuple[Plan, dict[str, Any]]:
-    from osteoplan.shoulder.api import study_shoulder
-    from osteoplan.shoulder.resect import CutRequest
+    from osteoplan.shoulder.api import study_by
+    from osteoplan.shoulder.resect import with_cut
 
-    options = dict(task.case.options)
-    if angles := _take(options, CUT):
-        options["cut"] = CutRequest(*angles)
-    study = study_shoulder(task.case.source, **options)
+    study = study_by(task.case.source, **with_cut(task.case.options))
     if not task.report:
         return study.plan, {}
     from osteoplan.report.shoulder import files

@@ -18,7 +18,7 @@ class Trial:
 
 # Each name imports its library on first use, so that a script pays only for what it needs.
 PRELUDE = """
-import pathlib, osteoplan
+import functools, itertools, pathlib, osteoplan
 
 def plain_decode(folder):
     import numpy, pydicom
@@ -30,13 +30,29 @@ def read_3d(path):
 
 def shoulder_files(path):
     from osteoplan.report.shoulder import files
-    from osteoplan.shoulder.api import study_shoulder
+    from osteoplan.shoulder.study import study_shoulder
     return files(study_shoulder(path))
 
 def spine_report(path):
     from osteoplan.report.spine import render
     return render(osteoplan.plan_spine(path))
+
+@functools.cache
+def open_review(folder):
+    from osteoplan.review.case import Case
+    from osteoplan.review.opening import open_editor
+    return open_editor(Case(pathlib.Path(folder), folder))
+
+def review_edit(folder, steps=itertools.count(1)):
+    from pydantic_core import to_json
+    editor, by = open_review(folder), next(steps) / 10  # never the same, which would be cached
+    if editor.baseline.kind == "spine":
+        edit = editor.act(editor.baseline, "drag", {"vertebra": 4, "corner": 0, "by": (0, by)})
+    else:
+        edit = editor.act(editor.baseline, "plane", {"side": "right", "tilt_deg": by})
+    return to_json(editor.state(edit, {}))
 """
+GIVEN_FILM = "given-film"  # its name among the inputs
 PEER, DECODE = "Peer on the mesh", "Plain pydicom decode, 275 slices"
 
 
@@ -54,6 +70,17 @@ def _batch(job: str, name: str, source: str, against: str = "", large: bool = Fa
     return Trial(name, source, f"batch {job} {source} --no-report -o out", "", against, large)
 
 
+def _review(name: str, source: str) -> Trial:
+    """The process opens the case and makes one edit; the call is a further edit."""
+    return Trial(name, f"{source} {source}-plan", "", f"review_edit('{source}-plan')")
+
+
+FILM_TRIALS = (  # no film is bundled, so these start from one that the user gives
+    _job("spine", "Film, 2,000 rows", "film.jpg", "Landmark table"),
+    _reported("spine", "Film, 2,000 rows", "film.jpg", "spine_report"),
+    _job("spine", "Film, 9,000 rows of 16 bits", "film.tiff", "Film, 2,000 rows", large=True),
+)
+REVIEW_TRIALS = (_review("Review of a spine", "spine.csv"), _review("Review of a CT", "dicom-275"))
 TRIALS = (
     Trial("Help", "", "--help"),
     Trial("Demo", "", "demo -o out"),
@@ -74,6 +101,14 @@ TRIALS = (
     _batch("shoulder", "Batch of 8 meshes", "humeri", "STL mesh"),
     _job("shoulder", "Mask, 512 × 512 × 370", "mask.nii.gz"),
     _job("shoulder", "NIfTI, one shoulder", "shoulder.nii.gz"),
+    Trial(
+        "NIfTI, one shoulder, by the cascade",
+        "shoulder.nii.gz",
+        "shoulder shoulder.nii.gz --method cascade --no-report -o out",
+        "osteoplan.plan_shoulder('shoulder.nii.gz', method='cascade')",
+        "NIfTI, one shoulder",
+        large=True,
+    ),
     Trial(DECODE, "dicom-275", "", "plain_decode('dicom-275')"),
     Trial("Reading alone, 275 slices", "dicom-275", "", "read_3d('dicom-275')", DECODE),
     _job("shoulder", "DICOM, 275 slices, both shoulders", "dicom-275", DECODE),

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter, validators
 
-from osteoplan.batch.cases import CUT, Job
+from osteoplan.batch.cases import Job
 from osteoplan.batch.run import run_batch
 from osteoplan.batch.summary import INDEX, SUMMARY
 from osteoplan.batch.work import Outcome
 from osteoplan.cli.console import say, tell
 from osteoplan.cli.options import CaseOptions
+from osteoplan.cli.shoulder_options import AS_FOUND, ShoulderOptions
 
 
 @Parameter(name="*")
@@ -34,28 +35,14 @@ DEFAULTS = BatchOptions()
 
 
 def shoulder(
-    inputs: list[Path],
-    /,
-    *,
-    side: Literal["left", "right"] | None = None,
-    method: Literal["atlas"] = "atlas",
-    inclination: float | None = None,
-    retroversion: float | None = None,
-    turn: float | None = None,
-    depth: float | None = None,
-    heads: Path | None = None,
-    options: BatchOptions = DEFAULTS,
+    inputs: list[Path], /, *, wanted: ShoulderOptions = AS_FOUND, options: BatchOptions = DEFAULTS
 ) -> int:
     """Plan the shoulders of a whole cohort.
 
     Args:
         inputs: Scans, masks and meshes, folders of them, or a table of cases.
-        side: Measure only this shoulder.
-        method: How the plane is found.
-        inclination: As for one case; so are --retroversion, --turn, --depth and --heads.
     """
-    cut = dict(zip(CUT, (inclination, retroversion, turn, depth), strict=True))
-    return _run("shoulder", inputs, options, side=side, heads=heads, **cut)
+    return _run("shoulder", inputs, options, **vars(wanted))
 
 
 def spine(

@@ -16,7 +16,7 @@ from osteoplan.phantom.example import example_scan
 from osteoplan.plan.base import Source
 from osteoplan.report import shoulder as shoulder_report
 from osteoplan.report import spine as spine_report
-from osteoplan.shoulder.api import study_shoulder
+from osteoplan.shoulder.study import study_shoulder
 from osteoplan.spine.api import plan_spine
 from osteoplan.spine.example import example_spine
 

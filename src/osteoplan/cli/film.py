@@ -8,13 +8,13 @@ import numpy as np
 from cyclopts import Parameter, validators
 
 from osteoplan.cli.console import say, say_table, tell
+from osteoplan.cli.training import Output, Training
 from osteoplan.errors import InputError
 from osteoplan.evaluation.film import scores
 from osteoplan.evaluation.film.dataset import LabelledFilm, Part, read_films
 from osteoplan.io.atomic import write_atomic
 from osteoplan.report.film_scores import render
 
-Output = Annotated[Path, Parameter(name=("--output", "-o"))]
 Steps = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 _NOTES = {
     "test": "These patients are held out of `train film` and of the tuning of thresholds.",
@@ -28,39 +28,30 @@ def train(
     folder: Path,
     /,
     *,
-    output: Output,
     backbone: Path | None = None,
     finder_steps: Steps = 4500,
     reader_steps: Steps = 4400,
-    seed: int = 0,
-    device: str = "cpu",
+    training: Training,
 ) -> None:
     """Train the two networks on three quarters of the patients in a folder.
 
     Args:
         folder: Holds films/, films.csv (film, patient_group, rods) and corners.csv (film, corner,
             x, y).
-        output: The folder for the models and their checkpoints. A rerun resumes.
         backbone: ResNet-18 weights for the reader to start from, as a safetensors file.
         finder_steps: For the network that finds the spine.
         reader_steps: For the network that finds its vertebrae.
-        seed: Decides the first weights and every batch.
-        device: Where PyTorch runs, such as cpu or cuda.
     """
-    from osteoplan.training import loop
     from osteoplan.training.film import finder, reader
     from osteoplan.training.film.scenes import Example
+    from osteoplan.training.loop import Schedule
 
     examples = [Example.of(film) for film in _films(folder, "train")]
     reading = reader.task(examples, backbone)
     reading.network()  # refuses a wrong backbone before any time is spent
-    for task, schedule in (
-        (finder.task(examples), loop.Schedule(finder_steps, seed, device, finder.RATE)),
-        (reading, loop.Schedule(reader_steps, seed, device, reader.RATE)),
-    ):
-        tell(f"Training {task.name} on {len(examples)} films, for {schedule.steps} steps")
-        loop.train(task, schedule, output, lambda step, loss: tell(f"step {step}: loss {loss:.3f}"))
-        tell(f"Wrote {output / task.name}.onnx")
+    tell(f"Training on {len(examples)} films")
+    training.trainer.run(finder.task(examples), Schedule(finder_steps, rate=finder.RATE))
+    training.trainer.run(reading, Schedule(reader_steps, rate=reader.RATE))
 
 
 def evaluate(

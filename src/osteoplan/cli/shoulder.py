@@ -1,16 +1,18 @@
 """`osteoplan shoulder`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from osteoplan.cli.console import tell
 from osteoplan.cli.options import DEFAULTS, Options
+from osteoplan.cli.shoulder_options import AS_FOUND, ShoulderOptions
 from osteoplan.outputs import Origin, plan_folder, write_plan
-from osteoplan.plan.shoulder import Shoulder, Side
-from osteoplan.shoulder.api import study_shoulder
-from osteoplan.shoulder.resect import CutRequest
+from osteoplan.plan.cascade import CascadeShoulder
+from osteoplan.plan.shoulder import Shoulder
+from osteoplan.shoulder.api import study_by
+from osteoplan.shoulder.resect import with_cut
 
 HEADER = (
     "side",
@@ -28,13 +30,7 @@ def shoulder(
     source: Annotated[Path, Parameter(name="INPUT")],
     /,
     *,
-    side: Side | None = None,
-    method: Literal["atlas"] = "atlas",
-    inclination: float | None = None,
-    retroversion: float | None = None,
-    turn: float | None = None,
-    depth: float | None = None,
-    heads: Path | None = None,
+    wanted: ShoulderOptions = AS_FOUND,
     series: str | None = None,
     unit: Literal["mm", "cm", "m", "in"] | None = None,
     options: Options = DEFAULTS,
@@ -43,46 +39,35 @@ def shoulder(
 
     Args:
         source: A DICOM folder, zip or file; NIfTI, NRRD or MetaImage; or STL, PLY or OBJ.
-        side: Measure this side only.
-        method: How the plane is found.
-        inclination: Cut at this neck-shaft angle, in degrees.
-        retroversion: Cut at this many degrees to the epicondylar axis. Needs the elbow.
-        turn: Cut this many degrees more retroverted than the native head. Needs no elbow.
-        depth: Cut this many mm below the top of the head, along the cut's normal.
-        heads: A table of prosthetic heads to rank, in place of the generic sizes.
         series: The DICOM series, mask label or mesh piece, where there are several.
         unit: A mesh's unit, if its size is not to decide.
     """
     with plan_folder(options.folder(source)) as folder:
         tell("Measuring...")
-        cut = {
-            "inclination": inclination,
-            "retroversion": retroversion,
-            "turn": turn,
-            "depth": depth,
-        }
-        reading: dict[str, Any] = {"side": side, "heads": heads, "series": series, "unit": unit}
-        reading |= {"case_id": options.case_id, "models": options.models}
-        study = study_shoulder(source, cut=CutRequest(*cut.values()), **reading)
+        given = {"series": series, "unit": unit, "case_id": options.case_id}
+        origin = Origin(source, {**vars(wanted), **given, "models": options.models})
+        study = study_by(source, **with_cut(origin.options))
         files = {}
         if not options.no_report:
             from osteoplan.report import shoulder as report
 
             files = report.files(study)
-        write_plan(folder, study.plan, files, origin=Origin(source, reading | cut))
+        write_plan(folder, study.plan, files, origin=origin)
     plan = study.plan
     notes = [f"{(r.side or 'one').capitalize()} NOT measured: {r.reason}" for r in plan.refused]
     notes += [f"{s.side.capitalize()}: {note}" for s in plan.shoulders for note in s.notes]
     options.show(plan, folder, HEADER, map(_row, plan.shoulders), notes)
 
 
-def _row(found: Shoulder) -> list[str | None]:
+def _row(found: Shoulder | CascadeShoulder) -> list[str | None]:
+    def shown(value: float | None, unit: str) -> str | None:
+        return None if value is None else f"{value:.1f}{unit}"
+
     sizes = (found.head.radius_mm, found.head.height_mm, found.plane.diameter_mm)
-    angles = (found.inclination_deg, found.retroversion_deg)
     return [
         found.side,
-        *(f"{size:.1f} mm" for size in sizes),
-        *(None if angle is None else f"{angle:.1f}°" for angle in angles),
-        f"{found.cut.depth_mm:.1f} mm",
-        found.prosthetic_heads[0].name,
+        *(shown(size, " mm") for size in sizes),
+        *(shown(angle, "°") for angle in (found.inclination_deg, found.retroversion_deg)),
+        shown(found.cut.depth_mm if found.cut else None, " mm"),
+        found.prosthetic_heads[0].name if found.prosthetic_heads else None,
     ]

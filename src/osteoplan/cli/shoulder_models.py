@@ -2,15 +2,14 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from cyclopts import Parameter
 
 from osteoplan.cli.console import say_table, tell
+from osteoplan.cli.training import Output, Training
 from osteoplan.evaluation import bones as on_bones
 from osteoplan.evaluation import phantoms as on_phantoms
 from osteoplan.evaluation import scans as on_scans
@@ -18,57 +17,19 @@ from osteoplan.evaluation.planes import HEADER, Scores
 from osteoplan.io.atomic import write_atomic
 from osteoplan.phantom.bones import Bone, load_bones
 from osteoplan.phantom.library import Library
-from osteoplan.training.atlas import build, build_elbow
+from osteoplan.plan.shoulder import Method
+from osteoplan.training.atlas import write_atlases
 from osteoplan.training.uncertainty import calibrate
-
-if TYPE_CHECKING:
-    from osteoplan.training.loop import Task
-
-Output = Annotated[Path, Parameter(name=("--output", "-o"))]
-
-
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class Training:
-    """Options of every network.
-
-    Args:
-        output: The folder for the model, its checkpoint and rendered phantoms. A rerun resumes.
-        seed: Decides the phantoms, the first weights and every batch.
-        device: Where PyTorch runs, such as cpu or cuda.
-    """
-
-    output: Output
-    seed: int = 0
-    device: str = "cpu"
-
-    def library(self, bones: Path) -> Library:
-        """The phantoms of the training bones."""
-        return Library(load_bones(bones, "train"), self.output / "phantoms", self.seed)
-
-    def run(self, task: "Task", steps: int) -> None:
-        """Train, with progress on standard error."""
-        from osteoplan.training.loop import Schedule, train
-
-        schedule = Schedule(steps, self.seed, self.device)
-        train(
-            task,
-            schedule,
-            self.output,
-            lambda n, loss: tell(f"step {n} of {steps}: loss {loss:.4f}"),
-        )
-        tell(f"Wrote {self.output / task.name}.onnx")
 
 
 def atlas(bones: Path, /, *, output: Output, seed: int = 0) -> None:
     """Build the atlas from the meshes that labels.json in BONES marks `train`."""
-    _write_atlases(load_bones(bones, "train"), output, seed)
+    write_atlases(load_bones(bones, "train"), output, seed)
     tell(f"Wrote atlas.npz and elbow.npz in {output}")
 
 
-def _write_atlases(bones: list[Bone], folder: Path, seed: int) -> None:
-    for name, builder in (("atlas.npz", build), ("elbow.npz", build_elbow)):
-        write_atomic(folder / name, builder(bones, seed).to_bytes())
+def _library(bones: Path, training: Training) -> Library:
+    return Library(load_bones(bones, "train"), training.output / "phantoms", training.seed)
 
 
 def _person_by_person(bones: list[Bone], models: Path | None) -> Iterator[tuple[list[Bone], Path]]:
@@ -77,7 +38,7 @@ def _person_by_person(bones: list[Bone], models: Path | None) -> Iterator[tuple[
         with TemporaryDirectory() as fold:
             for network in models.glob("*.onnx") if models else ():
                 shutil.copy(network, fold)
-            _write_atlases([bone for bone in bones if bone.person != person], Path(fold), 0)
+            write_atlases([bone for bone in bones if bone.person != person], Path(fold), 0)
             yield [bone for bone in bones if bone.person == person], Path(fold)
 
 
@@ -85,28 +46,28 @@ def locator(bones: Path, scans: Path, /, *, steps: int = 4000, training: Trainin
     """Train the locator on the `train` CT in SCANS and on phantoms of BONES."""
     from osteoplan.training.locator import task
 
-    training.run(task(training.library(bones), scans), steps)
+    training.run(task(_library(bones, training), scans), steps)
 
 
 def surface(bones: Path, /, *, steps: int = 5500, training: Training) -> None:
     """Train the surface network on phantoms of the `train` meshes in BONES."""
     from osteoplan.training.surface import task
 
-    training.run(task(training.library(bones)), steps)
+    training.run(task(_library(bones, training)), steps)
 
 
 def refiner(bones: Path, /, *, steps: int = 5000, training: Training) -> None:
     """Train the surface's refiner on phantoms of the `train` meshes in BONES."""
     from osteoplan.training.refiner import task
 
-    training.run(task(training.library(bones)), steps)
+    training.run(task(_library(bones, training)), steps)
 
 
 def fracture(bones: Path, scans: Path, /, *, steps: int = 2400, training: Training) -> None:
     """Train the fracture network on phantoms of BONES and on the `train` CT in SCANS."""
     from osteoplan.training.fracture import task
 
-    training.run(task(training.library(bones), scans), steps)
+    training.run(task(_library(bones, training), scans), steps)
 
 
 def uncertainty(
@@ -126,9 +87,20 @@ def uncertainty(
     tell(f"Wrote {output / 'uncertainty.json'}")
 
 
-def scans(folder: Path, /, *, models: Path | None = None, repeats: int = 3, seed: int = 0) -> None:
-    """Score the CT that labels.json in FOLDER lists, and REPEATS moved copies of each shoulder."""
-    say_table(HEADER, on_scans.evaluate(folder, models, repeats, seed).rows())
+def scans(
+    folder: Path,
+    /,
+    *,
+    method: Method = "atlas",
+    models: Path | None = None,
+    repeats: int = 3,
+    seed: int = 0,
+) -> None:
+    """Score the CT that labels.json in FOLDER lists; for the atlas, REPEATS moved copies too."""
+    if method == "cascade":
+        say_table(HEADER, on_scans.evaluate_cascade(folder, models).rows())
+    else:
+        say_table(HEADER, on_scans.evaluate(folder, models, repeats, seed).rows())
 
 
 def bones(

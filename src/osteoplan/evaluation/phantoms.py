@@ -17,8 +17,9 @@ from osteoplan.phantom.bones import Bone
 from osteoplan.phantom.scanner import Scanner
 from osteoplan.phantom.scans import render
 from osteoplan.plan.shoulder import Shoulder
-from osteoplan.shoulder.api import plan_shoulder, study_shoulder
+from osteoplan.shoulder.api import plan_shoulder
 from osteoplan.shoulder.describe import doubts_of
+from osteoplan.shoulder.study import study_shoulder
 from osteoplan.shoulder.uncertainty import BOUNDED, Doubts
 
 KINDS = ("healthy", "healthy", "arthritic", "cropped", "healthy", "arthritic", "broken")
@@ -88,7 +89,7 @@ def _trial(rng: Generator, bone: Bone, truth: Shoulder, kind: str, models: Path 
         "broken": {"broken": True},
     }
     try:
-        image = render(rng, bone, pose, scanner, length_mm, **diseases[kind])
+        image = render(rng, bone, pose, scanner, length_mm, None, **diseases[kind])
         study = study_shoulder(image, models=models)
         if kind == "cropped":
             faces = rng.permutation(6)[: rng.integers(1, 7)]

@@ -71,15 +71,15 @@ class Bone:
         return Volume(np.minimum.reduce(fields), grid)
 
 
-def load_bones(folder: Path, use: str) -> list[Bone]:
-    """The humeri that `labels.json` in `folder` marks with `use`: "train" or "test only"."""
+def load_bones(folder: Path, *uses: str) -> list[Bone]:
+    """The humeri that its `labels.json` marks with one of `uses`: "train" or "test only"."""
     with parsing(str(folder / "labels.json"), "a list of labelled humeri"):
         labels = json.loads((folder / "labels.json").read_bytes())["humeri"]
         bones = [
-            _bone(folder / name, label) for name, label in labels.items() if label["use"] == use
+            _bone(folder / name, label) for name, label in labels.items() if label["use"] in uses
         ]
     if not bones:
-        raise InputError(f"{folder / 'labels.json'} marks no humerus as {use!r}. Mark some.")
+        raise InputError(f"{folder / 'labels.json'} marks no humerus as {uses[0]!r}. Mark some.")
     return bones
 
 

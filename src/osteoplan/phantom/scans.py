@@ -20,6 +20,7 @@ def render(
     bone_to_lps: Array,
     scanner: Scanner,
     length_mm: float,
+    neighbour: Bone | None = None,
     **disease: float,
 ) -> Volume:
     """An axial CT in LPS.
@@ -30,6 +31,7 @@ def render(
         bone_to_lps: Its pose and size; a mirror makes it a left bone.
         scanner: The protocol.
         length_mm: How far below the head's centre the bone is sure to be in view.
+        neighbour: Whose scapula and clavicle to show, in place of the bone's own.
         **disease: `spur_mm`, `wear_mm` and `broken`, as `build` takes them.
     """
     vertices = bone.mesh.vertices_mm
@@ -38,7 +40,8 @@ def render(
     high = np.maximum(shown.max(axis=0) + SHAFT_MARGIN_MM, bone_to_lps[:3, 3] + HEAD_MARGIN_MM)
     grid = affine(np.eye(3), low)
     points = grid_points(np.linalg.inv(bone_to_lps) @ grid, tuple((high - low).astype(int)))
-    girdle = bone.girdle_field if bone.girdle else None
+    neighbour = neighbour or bone
+    girdle = neighbour.girdle_field if neighbour.girdle else None
     anatomy = build(rng, Shape.of(bone), girdle, points.astype(np.float32), **disease)  # type: ignore[arg-type]
     image = scanner.scan(rng, Volume(paint(rng, anatomy), grid))
     return Volume(np.rint(np.maximum(image.values, -1024)).astype(np.int16), image.voxel_to_world)

@@ -6,6 +6,7 @@ from osteoplan.plan.base import Frozen, Plan
 
 Point = tuple[float, float, float]
 Side = Literal["left", "right"]
+Method = Literal["atlas", "cascade"]
 
 
 class MarginalPlane(Frozen):

@@ -1,11 +1,14 @@
-"""plan.json of either kind: reading it, and its JSON Schema."""
+"""plan.json of any kind: reading it, and its JSON Schema."""
 
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
+from osteoplan.plan.cascade import CascadePlan
 from osteoplan.plan.shoulder import ShoulderPlan
 from osteoplan.plan.spine import SpinePlan
 
-AnyPlan = ShoulderPlan | SpinePlan
-PLANS: TypeAdapter[AnyPlan] = TypeAdapter(Annotated[AnyPlan, Field(discriminator="kind")])
+_Shoulder = Annotated[ShoulderPlan | CascadePlan, Field(discriminator="method")]
+PLANS: TypeAdapter[ShoulderPlan | CascadePlan | SpinePlan] = TypeAdapter(
+    Annotated[_Shoulder | SpinePlan, Field(discriminator="kind")]
+)

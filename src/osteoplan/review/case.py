@@ -13,9 +13,13 @@ from osteoplan.errors import InputError, OsteoplanError
 from osteoplan.io.atomic import write_atomic
 from osteoplan.io.failures import parsing
 from osteoplan.outputs import AUTOMATIC, CORRECTION, PLAN, REPORT, Origin
+from osteoplan.plan.cascade import CascadePlan
 from osteoplan.plan.correction import Correction, Review
-from osteoplan.plan.stored import PLANS, AnyPlan
+from osteoplan.plan.shoulder import ShoulderPlan
+from osteoplan.plan.spine import SpinePlan
+from osteoplan.plan.stored import PLANS
 
+AnyPlan = ShoulderPlan | SpinePlan
 AUTOMATIC_REPORT = "automatic.html"
 RESTORE = "Put it back, or run the job on it again with this folder as -o. Corrections are kept."
 
@@ -54,7 +58,10 @@ class Case:
         """The plan that stands or, if `automatic`, the one that the job made."""
         name = AUTOMATIC if automatic and self.is_reviewed else PLAN
         with parsing(name, "a plan that this version can read"):
-            return PLANS.validate_json(self.read(name))
+            plan = PLANS.validate_json(self.read(name))
+        if isinstance(plan, CascadePlan):
+            raise InputError("A cascade's plan has no margin to correct. Use --method atlas.")
+        return plan
 
     def correction(self) -> Correction | None:
         """The saved review, whichever input it is of."""

@@ -19,7 +19,7 @@ from osteoplan.geometry.surface import voxelize
 from osteoplan.geometry.volume import centred_grid
 from osteoplan.io.scan import BoneSurface, CtScan
 from osteoplan.plan.shoulder import Point, Shoulder
-from osteoplan.report.shoulder.figures import WINDOW_HU
+from osteoplan.report.shoulder.figure import WINDOW_HU
 from osteoplan.shoulder.correct import handles
 from osteoplan.shoulder.humerus import Humerus
 

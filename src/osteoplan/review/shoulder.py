@@ -19,15 +19,15 @@ from osteoplan.review.case import Case
 from osteoplan.review.editor import DRIFTED, Editor, Json, Numbers
 from osteoplan.review.scene import Scene
 from osteoplan.shoulder import correct
-from osteoplan.shoulder.api import study_shoulder
 from osteoplan.shoulder.humerus import Humerus
 from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.prostheses import GENERIC, read_sizes
-from osteoplan.shoulder.resect import LIMITS, CutRequest
+from osteoplan.shoulder.resect import LIMITS, with_cut
 from osteoplan.shoulder.rounding import points
+from osteoplan.shoulder.study import study_shoulder
 
 Position = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
-READING = ("side", "heads", "series", "unit", "models")  # the options that `study_shoulder` takes
+READING = ("side", "cut", "heads", "series", "unit", "models")  # what `study_shoulder` takes
 
 
 class ShoulderEditor(Editor[ShoulderPlan, ShoulderEdit]):
@@ -47,7 +47,7 @@ class ShoulderEditor(Editor[ShoulderPlan, ShoulderEdit]):
             shoulder.side: Scene.of(shoulder, humerus, self.study.input)
             for shoulder, humerus in zip(today, self.study.humeri, strict=True)
         }
-        cut = _cut(options)
+        cut = FixedCut(**vars(with_cut(options)["cut"]))
         edits = (HumerusEdit(side=s.side, margin_mm=s.plane.margin_mm, cut=cut) for s in today)
         self.baseline = ShoulderEdit(humeri=tuple(edits))
         self._replan = lru_cache(8)(self._plan_side)
@@ -59,9 +59,8 @@ class ShoulderEditor(Editor[ShoulderPlan, ShoulderEdit]):
             self.warnings.append(DRIFTED)
 
     def _study(self, origin: Origin) -> str:
-        reading = {name: origin.options.get(name) for name in READING}
-        cut = CutRequest(**dict(_cut(origin.options)))
-        self.study = study_shoulder(origin.source, cut=cut, **reading)
+        given = with_cut(origin.options)
+        self.study = study_shoulder(origin.source, **{name: given.get(name) for name in READING})
         return self.study.plan.source.sha256
 
     def _plan_side(self, edit: HumerusEdit) -> tuple[Shoulder, Humerus]:
@@ -188,7 +187,3 @@ class ShoulderEditor(Editor[ShoulderPlan, ShoulderEdit]):
         if side not in self.scenes:
             raise InputError("The plan has no shoulder on that side. Reload the page.")
         return self.scenes[side]
-
-
-def _cut(options: Json) -> FixedCut:
-    return FixedCut(**{name: options.get(name.partition("_")[0]) for name in FixedCut.model_fields})

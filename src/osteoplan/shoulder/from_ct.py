@@ -25,7 +25,8 @@ from osteoplan.shoulder.pose import find_ball
 from osteoplan.shoulder.refine import refine
 from osteoplan.shoulder.segment import STEP_MM, Tile, assemble, follow, isosurface
 from osteoplan.shoulder.view import View
-from osteoplan.weights.network import Network, threads
+from osteoplan.threads import threads
+from osteoplan.weights.network import Network
 
 SURE_SCORE = 0.4  # below this a candidate that cannot be measured is not taken for a head
 MOSTLY_SEEN = 0.6
@@ -104,7 +105,9 @@ def _humerus(view: View, models: Models, candidate: Candidate, likely: Side | No
     if is_close_call(sides) or view.seen(fit.points_mm()).mean() < MOSTLY_SEEN:
         sides = search(models.atlas, surface, ball, view.seen, thorough=True)
         fit = sides[0][1]
-    humerus = Humerus(mesh, surface, view.seen, *settle(fit, surface, view.seen), error_mm)
+    humerus = Humerus(
+        mesh, surface, view.seen, *settle(fit, surface, view.seen), error_mm, candidate.center_mm
+    )
     _check_whole(view, humerus.fit)
     checks.check_shape(humerus)
     checks.check_side(sides, likely)

@@ -38,6 +38,7 @@ class Humerus:
     fit: Fit
     spurs: Array  # per atlas point, how surely it lies under an osteophyte
     surface_error_mm: float | None = None  # estimated, where the surface came from CT
+    sighted_mm: Array | None = None  # where the locator saw the head, in a CT
     shaft: Shaft | None = None
     elbow_mm: Array | None = None  # (2, 3): the lateral and medial epicondyles
     corrected_margin_mm: Array | None = None  # a person's points, in place of the atlas's

@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from osteoplan.errors import InputError
-from osteoplan.geometry.arrays import Array, angle_deg, basis
+from osteoplan.geometry.arrays import Array, basis
 from osteoplan.geometry.shapes import Disc
 from osteoplan.geometry.surface import Surface
+from osteoplan.geometry.volume import Volume
 from osteoplan.io.margins import Label
+from osteoplan.io.scan import CtScan
 from osteoplan.plan.shoulder import Shoulder
-from osteoplan.shoulder.api import study_shoulder
 from osteoplan.shoulder.fit import Fit
+from osteoplan.shoulder.marked import Errors, HeadAxis, Marked, surroundings
+from osteoplan.shoulder.study import study_shoulder
 
 MAX_MEDIAN_OFF_MM = 3.0
 MAX_OFF_MM = 6.0
@@ -22,16 +25,18 @@ MAX_GAP_DEG = 150
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """What scoring and adapting need of one shoulder, without its scan."""
+    """What scoring and adapting need of one shoulder."""
 
     patient: str
     truth: Disc
     fit: Fit
     surface: Surface  # of the head alone
     automatic: Shoulder
+    sighted_mm: Array | None
+    image: Volume | None  # the part of a CT round the head, if it was to be kept
 
     @classmethod
-    def measure(cls, label: Label, models: Path | None) -> Self:
+    def measure(cls, label: Label, models: Path | None, keep_image: bool = False) -> Self:
         """Plan the labelled shoulder, and fit the paper's ground truth to its points.
 
         Raises:
@@ -52,23 +57,31 @@ class Labelled:
         turns = np.sort(np.degrees(np.arctan2(y, x)))
         if np.diff(turns, append=turns[0] + 360).max() > MAX_GAP_DEG:
             raise InputError(f"{label.place}: the points cover part of the margin. Go all round.")
-        return cls(label.patient, truth, humerus.fit, surface, study.plan.shoulders[0])
+        image = None
+        if keep_image:
+            if not isinstance(study.input, CtScan):
+                raise InputError(f"{label.place}: the cascade needs a CT, not a mesh or a mask.")
+            image = surroundings(study.input.volume, truth.center_mm)
+        automatic = study.plan.shoulders[0]
+        return cls(label.patient, truth, humerus.fit, surface, automatic, humerus.sighted_mm, image)
 
-    def errors(self, plane: Disc) -> dict[str, float]:
+    @property
+    def marked(self) -> Marked:
+        """The kept image with its truth."""
+        image = cast(Volume, self.image)
+        return Marked(image, self.fit.side, self.axis_of(self.truth), self.truth.diameter_mm)
+
+    def errors(self, plane: Disc) -> Errors:
         """The paper's three errors of a plane."""
-        return {
-            "center_mm": float(np.linalg.norm(plane.center_mm - self.truth.center_mm)),
-            "tip_mm": float(np.linalg.norm(self._tip_mm(plane) - self._tip_mm(self.truth))),
-            "normal_deg": angle_deg(plane.normal, self.truth.normal),
-        }
+        return self.axis_of(plane).errors(self.axis_of(self.truth))
 
-    def _tip_mm(self, plane: Disc) -> Array:
-        """Where the normal from the centre meets the head's surface."""
+    def axis_of(self, plane: Disc) -> HeadAxis:
+        """From a plane's centre to where its normal meets the head's surface."""
         tip = plane.center_mm + self.automatic.head.height_mm * plane.normal
         for _ in range(4):
             heights, normals, _ = self.surface.nearest(tip[None])
             tip = tip - plane.normal * heights[0] / max(normals[0] @ plane.normal, 0.5)
-        return tip
+        return HeadAxis(plane.center_mm, tip)
 
 
 def _on_bone(surface: Surface, points_mm: Array) -> bool:

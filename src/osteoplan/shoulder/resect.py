@@ -1,6 +1,8 @@
 """Plan the cut: along the anatomical neck, or at given angles and depth."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +53,13 @@ class CutRequest:
 
 
 ANATOMICAL = CutRequest()
+
+
+def with_cut(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options by their names on the command line, with those of the cut gathered into `cut`."""
+    own = dict(options)
+    cut = CutRequest(**{name: own.pop(name.split("_")[0], None) for name in LIMITS})
+    return {"cut": cut, **own}
 
 
 def plan_cut(

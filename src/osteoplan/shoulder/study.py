@@ -1,4 +1,4 @@
-"""The shoulder job, from any input to its plan."""
+"""The default method, from any input to its plan."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,11 +29,6 @@ class ShoulderStudy:
     input: CtScan | BoneSurface
 
 
-def plan_shoulder(source: Any, **options: Any) -> ShoulderPlan:
-    """Measure every whole humeral head in a CT, mask or mesh. See `study_shoulder` for options."""
-    return study_shoulder(source, **options).plan
-
-
 def study_shoulder(
     source: Any,
     *,
@@ -45,7 +40,7 @@ def study_shoulder(
     case_id: str | None = None,
     models: str | PathLike[str] | None = None,
 ) -> ShoulderStudy:
-    """Plan as `plan_shoulder` does, and keep the bones and the image.
+    """Plan every whole humeral head by the atlas, and keep the bones and the image.
 
     Args:
         source: A path, a nibabel image, a trimesh mesh, or a `Volume` in LPS.
@@ -92,7 +87,7 @@ def study_shoulder(
         if r.side not in done and (side is None or r.side in (None, side))
     ]
     if not measured:
-        raise Refusal(_why_not(refused, side, humeri))
+        raise Refusal(why_not(refused) if refused else _none_found(side, humeri))
     plan = ShoulderPlan(
         case_id=case_id,
         source=data.source,
@@ -123,11 +118,14 @@ def _search_series(
     return best
 
 
-def _why_not(refused: list[Refused], side: Side | None, others: list[Humerus]) -> str:
+def why_not(refused: list[Refused]) -> str:
+    """One message for heads that were all refused."""
     if len({r.reason for r in refused}) > 1:
         return " ".join(f"{(r.side or 'one').capitalize()} shoulder: {r.reason}" for r in refused)
-    if refused:
-        return refused[0].reason
+    return refused[0].reason
+
+
+def _none_found(side: Side | None, others: list[Humerus]) -> str:
     if others:
         return f"The input shows a {others[0].fit.side} humerus, not a {side} one. Check the case."
     return (

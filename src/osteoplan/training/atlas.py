@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,6 +12,7 @@ from osteoplan.geometry.arrays import Array, affine, basis, transform, unit
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.shapes import Disc
 from osteoplan.geometry.surface import Surface
+from osteoplan.io.atomic import write_atomic
 from osteoplan.phantom.bones import Bone
 from osteoplan.shoulder.atlas import DEPTH_MM, Atlas
 from osteoplan.shoulder.elbow import WIDTH_MM, widest
@@ -27,6 +29,12 @@ Hinges = Sequence[tuple[tuple[float, float, float], float, float]]
 ELBOW_POINTS = 1200
 ELBOW_TOP_MM = 50.0
 UP = np.array([0.0, 0.0, 1.0])
+
+
+def write_atlases(bones: Sequence[Bone], folder: Path, seed: int) -> None:
+    """Build both, and store them under the names that `--models` looks for."""
+    for name, builder in (("atlas.npz", build), ("elbow.npz", build_elbow)):
+        write_atomic(folder / name, builder(bones, seed).to_bytes())
 
 
 def build(bones: Sequence[Bone], seed: int = 0) -> Atlas:

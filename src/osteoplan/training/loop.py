@@ -1,10 +1,9 @@
-"""Seeded, resumable training, and export to ONNX."""
+"""Seeded, resumable training."""
 
-import io
-import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import safetensors.torch
@@ -14,6 +13,8 @@ from torch import Tensor, nn
 from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array
 from osteoplan.io.atomic import write_atomic
+from osteoplan.training.export import export
+from osteoplan.training.optimiser import new_moments, update
 
 Progress = Callable[[int, float], None]  # steps done, and their recent mean loss
 
@@ -37,10 +38,39 @@ class Schedule:
     device: str = "cpu"
     rate: float = 4e-3
     checkpoint_steps: int = 50
+    decay: float | None = None  # if given: Adam alone, its rate falling by this factor in all
+    frozen: bool = False  # keep the batch statistics that the network starts with
 
     def rate_at(self, step: int) -> float:
-        """A short warm-up, a plateau, and a linear fall over the last 60%."""
+        """An exponential fall; or a warm-up, a plateau, and a linear fall over the last 60%."""
+        if self.decay is not None:
+            return self.rate * self.decay ** (step / self.steps)
         return self.rate * min((step + 1) / min(30, self.steps), 1, (1 - step / self.steps) / 0.6)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """What the networks of one run share."""
+
+    folder: Path
+    seed: int = 0
+    device: str = "cpu"
+    tell: Callable[[str], None] = lambda _: None
+
+    def within(self, name: str) -> Self:
+        """The same run, in a folder inside its own."""
+        return replace(self, folder=self.folder / name)
+
+    def run(self, task: Task, schedule: Schedule) -> nn.Module:
+        """Train, and tell of the progress."""
+
+        def progress(step: int, loss: float) -> None:
+            self.tell(f"{task.name}, step {step} of {schedule.steps}: loss {loss:.4f}")
+
+        own = replace(schedule, seed=self.seed, device=self.device)
+        network = train(task, own, self.folder, progress)
+        self.tell(f"Wrote {self.folder / task.name}.onnx")
+        return network
 
 
 def stacked(samples: Iterable[Sequence[Array]]) -> list[Array]:
@@ -54,12 +84,9 @@ def train(task: Task, schedule: Schedule, folder: Path, progress: Progress) -> n
     Each batch is seeded by its step, so a resumed run ends where an unbroken one would.
     """
     torch.manual_seed(schedule.seed)
+    torch.set_flush_denormal(True)  # tiny gradients can slow a CPU severalfold
     network = task.network().to(schedule.device)
-    moments = {
-        f"{kind}/{name}": torch.zeros_like(parameter)
-        for name, parameter in network.named_parameters()
-        for kind in ("mean", "square")
-    }
+    moments = new_moments(network)
     counters = {"step": torch.tensor(0), "seed": torch.tensor(schedule.seed)}
     state = {**network.state_dict(), **moments, **counters}
     checkpoint = folder / f"{task.name}.safetensors"
@@ -73,12 +100,12 @@ def train(task: Task, schedule: Schedule, folder: Path, progress: Progress) -> n
         )
         layout = torch.channels_last if image.ndim == 4 else torch.channels_last_3d
         # Batches are small, so the last steps learn with the statistics that inference will use.
-        network.train(step < max(0.85 * schedule.steps, 200))
+        network.train(not schedule.frozen and step < max(0.85 * schedule.steps, 200))
         loss = task.loss(network(image.contiguous(memory_format=layout)), *truth)
         network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        _update(network, moments, step, schedule.rate_at(step))
+        update(network, moments, step, schedule.rate_at(step), muon=schedule.decay is None)
         losses.append(loss.item())
         state["step"] += 1
         if (step + 1) % schedule.checkpoint_steps == 0 or step + 1 == schedule.steps:
@@ -90,25 +117,6 @@ def train(task: Task, schedule: Schedule, folder: Path, progress: Progress) -> n
     return network
 
 
-def export(network: nn.Module, example: Array, path: Path) -> None:
-    """Write a network as ONNX, for inputs of any batch size and extent."""
-    free = {axis: f"size{axis}" for axis in range(example.ndim) if axis != 1}
-    buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        # The tracing exporter is deprecated, but the newer one stores source paths in the model.
-        warnings.simplefilter("ignore", DeprecationWarning)
-        torch.onnx.export(
-            network,
-            (torch.as_tensor(example, dtype=torch.float32),),
-            buffer,  # type: ignore[arg-type]
-            dynamo=False,
-            input_names=["image"],
-            output_names=["output"],
-            dynamic_axes={"image": free, "output": free},
-        )
-    write_atomic(path, buffer.getvalue())
-
-
 def _restore(checkpoint: Path, state: dict[str, Tensor]) -> None:
     stored = safetensors.torch.load_file(checkpoint)
     shapes = [{name: value.shape for name, value in s.items()} for s in (stored, state)]
@@ -116,32 +124,3 @@ def _restore(checkpoint: Path, state: dict[str, Tensor]) -> None:
         raise InputError(f"{checkpoint} is of another network or seed. Train into a new folder.")
     for name, value in state.items():
         value.copy_(stored[name])
-
-
-@torch.no_grad()
-def _update(network: nn.Module, moments: dict[str, Tensor], step: int, rate: float) -> None:
-    """Muon (Jordan et al. 2024) for the hidden convolutions, Adam for the rest."""
-    for name, parameter in network.named_parameters():
-        gradient = parameter.grad
-        if gradient is None:
-            continue
-        mean = moments[f"mean/{name}"].lerp_(gradient, 0.1)
-        if parameter.ndim > 1 and not name.startswith("head"):
-            flat = gradient.lerp(mean, 0.9).flatten(1)
-            change = _orthogonal(flat).view(parameter.shape) * 0.2 * max(flat.shape) ** 0.5
-            parameter.mul_(1 - 0.05 * rate)
-        else:
-            square = moments[f"square/{name}"].lerp_(gradient**2, 0.01)
-            spread = (square / (1 - 0.99 ** (step + 1))).sqrt() + 1e-8
-            change = mean / (1 - 0.9 ** (step + 1)) / spread
-        parameter.sub_(change, alpha=rate)
-
-
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Push every singular value toward one, by five Newton-Schulz steps."""
-    tall = matrix.shape[0] > matrix.shape[1]
-    x = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (-4.775 * gram + 2.0315 * gram @ gram) @ x
-    return (x.T if tall else x).contiguous()

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from osteoplan.errors import InputError
+from osteoplan.evaluation.folds import folds_by_patient
 from osteoplan.geometry.arrays import Array, reject, unit
 from osteoplan.geometry.shapes import Disc
 from osteoplan.shoulder.atlas import Atlas
 from osteoplan.shoulder.labelled import Labelled
+from osteoplan.shoulder.marked import Scored
 from osteoplan.shoulder.uncertainty import BOUNDED, ErrorModel
 
 MIN_PATIENTS = 3
@@ -24,20 +26,11 @@ def adapted_atlas(cases: Sequence[Labelled]) -> Atlas:
     return replace(atlas, margin_mm=atlas.margin_mm + mean)
 
 
-def held_out(cases: Sequence[Labelled], folds: int) -> list[tuple[int, dict[str, float]]]:
+def held_out(cases: Sequence[Labelled], folds: int) -> Scored:
     """Each case's fold, and its errors after adapting to the other folds. Folds split patients."""
-    patients = sorted({case.patient for case in cases})
-    if not 2 <= folds <= len(patients):
-        raise InputError(
-            f"Cannot split {len(patients)} patient(s) into {folds} folds. Give 2 folds or more, "
-            "and label a patient for each."
-        )
-    fold = {patient: index % folds for index, patient in enumerate(patients)}
-    atlases = [adapted_atlas([c for c in cases if fold[c.patient] != k]) for k in range(folds)]
-    return [
-        (fold[c.patient], c.errors(replace(c.fit, atlas=atlases[fold[c.patient]]).plane))
-        for c in cases
-    ]
+    split = list(zip(folds_by_patient([c.patient for c in cases], folds), cases, strict=True))
+    atlases = [adapted_atlas([c for own, c in split if own != fold]) for fold in range(folds)]
+    return [(fold, c.errors(replace(c.fit, atlas=atlases[fold]).plane)) for fold, c in split]
 
 
 def recalibrated(model: ErrorModel, cases: Sequence[Labelled]) -> ErrorModel:

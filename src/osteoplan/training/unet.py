@@ -1,4 +1,4 @@
-"""The one network shape that the shoulder's three models share."""
+"""The one shape of every network that gives a picture."""
 
 from collections.abc import Sequence
 from itertools import pairwise

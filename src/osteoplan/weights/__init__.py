@@ -7,11 +7,16 @@ from osteoplan.errors import InputError
 BUNDLED = Path(__file__).parent
 
 
+def model_names() -> list[str]:
+    """The files that a site's folder may replace."""
+    return sorted(p.name for p in BUNDLED.iterdir() if p.suffix in {".onnx", ".npz", ".json"})
+
+
 def model_path(name: str, models: Path | None = None) -> Path:
     """The file `name` in a site's folder if that has one, else the bundled file."""
     if models is None:
         return BUNDLED / name
-    known = sorted(p.name for p in BUNDLED.iterdir() if p.suffix in {".onnx", ".npz", ".json"})
+    known = model_names()
     if not any((models / file).is_file() for file in known):
         raise InputError(
             f"{models} holds no model. Give a folder that `osteoplan train` wrote, "

@@ -8,16 +8,11 @@ import numpy as np
 
 from osteoplan.errors import InputError
 from osteoplan.geometry.arrays import Array
+from osteoplan.threads import threads
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
 
 import onnxruntime
-
-
-def threads() -> int:
-    """How many threads `OMP_NUM_THREADS` allows; 0 if it sets no limit."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return int(limit) if limit.isdecimal() else 0
 
 
 class Network:

@@ -18,6 +18,7 @@ from osteoplan.io.hounsfield import BELOW_AIR_HU, as_hounsfield, check_hounsfiel
 from osteoplan.io.limits import check_grid
 from osteoplan.io.scan import PADDING_HU, Gap
 from osteoplan.io.voxels import no_orientation
+from osteoplan.threads import threads
 
 MAX_BRIDGE_MM = 20.0  # a wider gap between slices is left empty, not interpolated
 
@@ -99,8 +100,7 @@ def _decode_into(slices: Array, slots: dict[Frame, int]) -> Array:
         if wanted[image]:
             raise InputError(f"{image.file.name} is damaged: frames are missing. Copy it again.")
 
-    threads = int(os.environ.get("OMP_NUM_THREADS", "0")) or min(4, os.cpu_count() or 1)
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads() or min(4, os.cpu_count() or 1)) as pool:
         list(pool.map(fill, wanted))
     return digests
 

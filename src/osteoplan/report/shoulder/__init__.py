@@ -1,11 +1,20 @@
 """The shoulder's report and exports."""
 
+from typing import TYPE_CHECKING
+
 from osteoplan.outputs import REPORT
 from osteoplan.report.shoulder.exports import exports
 from osteoplan.report.shoulder.page import render
-from osteoplan.shoulder.api import ShoulderStudy
+from osteoplan.shoulder.study import ShoulderStudy
+
+if TYPE_CHECKING:
+    from osteoplan.shoulder.cascade.study import CascadeStudy
 
 
-def files(study: ShoulderStudy) -> dict[str, bytes | str]:
+def files(study: "ShoulderStudy | CascadeStudy") -> dict[str, bytes | str]:
     """Every file of a plan's folder but plan.json, by name."""
-    return {REPORT: render(study), **exports(study)}
+    if isinstance(study, ShoulderStudy):
+        return {REPORT: render(study), **exports(study)}
+    from osteoplan.report.shoulder import cascade  # a mesh needs no ONNX Runtime
+
+    return cascade.files(study)

@@ -12,8 +12,9 @@ from osteoplan.geometry.volume import Volume
 from osteoplan.io import markups
 from osteoplan.io.scan import CtScan
 from osteoplan.io.stl import stl_bytes
+from osteoplan.plan.cascade import CascadeShoulder
 from osteoplan.plan.shoulder import Shoulder
-from osteoplan.shoulder.api import ShoulderStudy
+from osteoplan.shoulder.study import ShoulderStudy
 
 
 def exports(study: ShoulderStudy) -> dict[str, bytes | str]:
@@ -38,14 +39,21 @@ def exports(study: ShoulderStudy) -> dict[str, bytes | str]:
     return files
 
 
-def _markups(shoulder: Shoulder) -> Iterator[markups.Markup]:
-    side, plane, cut = shoulder.side, shoulder.plane, shoulder.cut
+def plane_markups(shoulder: Shoulder | CascadeShoulder) -> Iterator[markups.Markup]:
+    """The plane, its margin if the method gives one, and the head's axis."""
+    side, plane = shoulder.side, shoulder.plane
     yield markups.plane(
         f"{side} marginal plane", plane.center_mm, plane.normal, 1.4 * plane.diameter_mm
     )
-    yield markups.closed_curve(f"{side} articular margin", plane.margin_mm)
+    if plane.margin_mm:
+        yield markups.closed_curve(f"{side} articular margin", plane.margin_mm)
     tip = np.add(plane.center_mm, np.multiply(plane.normal, shoulder.head.height_mm))
     yield markups.line(f"{side} head axis", plane.center_mm, tip)
+
+
+def _markups(shoulder: Shoulder) -> Iterator[markups.Markup]:
+    side, cut = shoulder.side, shoulder.cut
+    yield from plane_markups(shoulder)
     yield markups.points(f"{side} head centre", {"head centre": shoulder.head.center_mm})
     if shaft := shoulder.shaft:
         end = np.subtract(shaft.point_mm, np.multiply(shaft.direction, shaft.reach_mm))

@@ -1,10 +1,6 @@
 """Pictures of one humerus: slices through its head, and its surface with the margin."""
 
-import io
-from dataclasses import dataclass, field
-
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
 from osteoplan.geometry.arrays import Array, ramp, reject, unit
@@ -13,49 +9,11 @@ from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.surface import Surface
 from osteoplan.geometry.volume import Volume
 from osteoplan.plan.shoulder import Shoulder
+from osteoplan.report.shoulder.figure import Figure
 from osteoplan.shoulder.humerus import Humerus
 
-WINDOW_HU = (-200, 900)
-PIXELS = 300
 DEPARTURE_MM = 3.0  # the end of the colour scale
 IVORY, PROUD, SUNKEN = np.array([[236, 228, 212], [226, 64, 40], [40, 110, 230]])
-
-
-@dataclass(frozen=True, eq=False)
-class Figure:
-    """A square picture, with lines over it in millimetres from its middle."""
-
-    caption: str
-    center_mm: Array
-    right: Array
-    up: Array
-    half_mm: float
-    labels: tuple[str, ...]  # of the left and right edges
-    lines: list[tuple[str, str]] = field(default_factory=list)  # CSS class, and SVG path
-    pictures: list[bytes] = field(default_factory=list)  # JPEG
-
-    @property
-    def toward(self) -> Array:
-        """The direction to the viewer."""
-        return np.cross(self.right, self.up)
-
-    def flat(self, points_mm: Array) -> Array:
-        """(N, 2) positions, y downward."""
-        return (points_mm - self.center_mm) @ np.column_stack([self.right, -self.up])
-
-    def draw(self, style: str, points_mm: Array, shown: Array | None = None) -> None:
-        """Add a line through 3-D points, broken where `shown` is false."""
-        shown = np.ones(len(points_mm), bool) if shown is None else shown
-        verbs = np.where(np.r_[False, shown[:-1]], "L", "M")[shown]
-        flat = self.flat(points_mm[shown])
-        path = "".join(f"{verb}{x:.2f} {y:.2f}" for verb, (x, y) in zip(verbs, flat, strict=True))
-        self.lines.append((style, path))
-
-    def paint(self, pixels: Array) -> None:
-        """Set the picture, from grey or RGB values of 0 to 255."""
-        stored = io.BytesIO()
-        Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8)).save(stored, "JPEG", quality=90)
-        self.pictures.append(stored.getvalue())
 
 
 def figures(shoulder: Shoulder, humerus: Humerus, image: Volume | None) -> list[Figure]:
@@ -105,18 +63,14 @@ def _shaft(shoulder: Shoulder) -> Array:
 
 def _slice(figure: Figure, mesh: Mesh, image: Volume | None) -> None:
     if image is not None:
-        steps = ((np.arange(PIXELS) + 0.5) / PIXELS * 2 - 1) * figure.half_mm
-        points = figure.center_mm + steps[:, None] * figure.right - steps[:, None, None] * figure.up
-        figure.paint(255 * ramp(image.sample(points), *WINDOW_HU) * (image.depth_mm(points) > 0))
+        figure.paint(figure.greys(image))
     for loop in section(mesh, figure.center_mm, figure.toward):
         figure.draw("solid" if image is None else "bone", _closed(loop))
 
 
 def _plan(figure: Figure, shoulder: Shoulder) -> None:
     """The sphere's great circle, and the planes where they cross the slice."""
-    turns = np.linspace(0, 2 * np.pi, 90)[:, None]
-    ring = np.cos(turns) * figure.right + np.sin(turns) * figure.up
-    figure.draw("sphere", shoulder.head.center_mm + shoulder.head.radius_mm * ring)
+    figure.draw("sphere", figure.circle(shoulder.head.center_mm, shoulder.head.radius_mm))
     plane, cut = shoulder.plane, shoulder.cut
     planes = [("margin", plane.center_mm, plane.normal)]
     if cut.kind == "fixed":

@@ -1,4 +1,4 @@
-"""The paper's table and plots for errors against a site's labels."""
+"""The paper's table and plots of errors against labels."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from osteoplan.report.page import render_page
 from osteoplan.report.svg import Chart
+from osteoplan.shoulder.marked import Scored
 
-Scored = Sequence[tuple[int, dict[str, float]]]  # each shoulder's fold, from zero, and errors
 TITLES = {"center_mm": "centre (mm)", "tip_mm": "tip (mm)", "normal_deg": "angle (°)"}
 HEADER = ("fold", "n", *(f"{title}: mean ± SD, CV" for title in TITLES.values()))
 
@@ -43,7 +43,7 @@ def render(scored: Scored, notes: Sequence[str]) -> str:
         histograms.append(chart)
     return render_page(
         "scores.html",
-        title="Marginal plane against a site's labels",
+        title="Marginal plane against its labels",
         header=HEADER,
         rows=rows(scored),
         charts=scatters + histograms,

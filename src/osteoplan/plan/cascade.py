@@ -1,0 +1,59 @@
+"""The cascade's plan.json. It has the default method's fields, and None in those it cannot fill."""
+
+from typing import Literal
+
+from osteoplan.plan.base import Frozen, Plan
+from osteoplan.plan.shoulder import Point, Refused, Side, Uncertainty
+
+
+class CascadePlane(Frozen):
+    """The articular marginal plane. Its normal runs from the centre to the tip, on the joint."""
+
+    center_mm: Point
+    normal: Point
+    diameter_mm: float
+    tip_mm: Point
+    long_diameter_mm: None = None
+    short_diameter_mm: None = None
+    margin_mm: None = None
+
+
+class CascadeHead(Frozen):
+    """The height is from the plane's centre to the tip."""
+
+    center_mm: None = None
+    radius_mm: None = None
+    height_mm: float
+    departure_rms_mm: None = None
+    flattening_mm: None = None
+    osteophytes: None = None
+
+
+class CascadeShoulder(Frozen):
+    """One humerus."""
+
+    side: Side
+    plane: CascadePlane
+    head: CascadeHead
+    shaft: None = None
+    epicondyles: None = None
+    inclination_deg: None = None
+    retroversion_deg: None = None
+    offsets: None = None
+    head_to_tuberosity_mm: None = None
+    cut: None = None
+    prosthetic_heads: None = None
+    uncertainty: Uncertainty = Uncertainty(**dict.fromkeys(Uncertainty.model_fields))
+    fit_residual_mm: None = None
+    notes: tuple[str, ...]
+
+
+class CascadePlan(Plan):
+    """Every humeral head of one CT, the patient's right first."""
+
+    kind: Literal["shoulder"] = "shoulder"
+    frame: Literal["LPS"] = "LPS"
+    mm_per_unit: float = 1.0
+    method: Literal["cascade"] = "cascade"
+    shoulders: tuple[CascadeShoulder, ...]
+    refused: tuple[Refused, ...] = ()

@@ -1,0 +1,1 @@
+"""Training of the cascade's four networks."""

@@ -1,5 +1,6 @@
 """The benchmark's inputs, each made from the atlas or simulated, and known by its file name."""
 
+import subprocess
 import sys
 import zipfile
 from collections.abc import Callable
@@ -10,17 +11,21 @@ from typing import Any
 import nibabel
 import numpy as np
 import trimesh
+from PIL import Image
 
 from osteoplan.benchmark.dicom import ct_slices
 from osteoplan.benchmark.spines import TILTS_DEG, write_spine, write_spines
+from osteoplan.benchmark.trials import GIVEN_FILM
 from osteoplan.geometry.arrays import affine
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.surface import voxelize
 from osteoplan.geometry.volume import Volume
+from osteoplan.io.film import read_film
 from osteoplan.io.nifti import mask_bytes
 from osteoplan.io.voxels import RAS_TO_LPS
 from osteoplan.phantom.example import atlas_bone, example_scan
 from osteoplan.shoulder.models import Models
+from osteoplan.spine.film.picture import Picture
 
 
 @cache
@@ -88,11 +93,25 @@ def _bent(path: Path, toward_deg: float) -> None:
     write_spine(path, {k: 0.7 * v + d for (k, v), d in zip(TILTS_DEG.items(), lean, strict=True)})
 
 
+def _film(path: Path, rows: int, kind: type[np.unsignedinteger]) -> None:
+    picture = Picture.of(read_film(Path(GIVEN_FILM).resolve()).pixels)
+    pixels = picture.resized(rows / len(picture.pixels)).pixels.clip(0, 1) * np.iinfo(kind).max
+    Image.fromarray(pixels.astype(kind)).save(path)
+
+
+def _plan(folder: Path, job: str) -> None:
+    words = [job, folder.name.removesuffix("-plan"), "--no-report", "-o", folder.name]
+    subprocess.run([sys.executable, "-m", "osteoplan", *words], check=True)
+
+
 MAKERS: dict[str, Callable[[Path], Any]] = {
     "spine.csv": partial(write_spine, tilts_deg=TILTS_DEG),
     "left.csv": partial(_bent, toward_deg=-35),
     "right.csv": partial(_bent, toward_deg=35),
     **{f"spines-{n}": partial(write_spines, count=n) for n in (1000, 10000)},
+    "spine.csv-plan": partial(_plan, job="spine"),
+    "film.jpg": partial(_film, rows=2000, kind=np.uint8),
+    "film.tiff": partial(_film, rows=9000, kind=np.uint16),
     "humerus.stl": _mesh,
     "humerus.ply": _mesh,
     "humerus-fine.stl": partial(_mesh, halvings=2),
@@ -100,6 +119,7 @@ MAKERS: dict[str, Callable[[Path], Any]] = {
     "mask.nii.gz": _mask,
     "shoulder.nii.gz": _nifti,
     "dicom-275": partial(_chest, count=275),
+    "dicom-275-plan": partial(_plan, job="shoulder"),
     "dicom-2750": partial(_chest, count=2750, repeat=2),
     "enormous.nii": _enormous_nifti,
     "enormous.zip": _enormous_zip,

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from osteoplan.benchmark.trials import PEER, PRELUDE, Trial
+from osteoplan.benchmark.trials import GIVEN_FILM, PEER, PRELUDE, Trial
 from osteoplan.errors import OsteoplanError
 
 TIMED_CALL = """
@@ -32,10 +32,14 @@ class Timing:
     call_s: float | None
 
 
-def run_trials(trials: Sequence[Trial], repeat: int, peer: Sequence[str] = ()) -> Iterator[Timing]:
+def run_trials(
+    trials: Sequence[Trial], repeat: int, peer: Sequence[str] = (), film: Path | None = None
+) -> Iterator[Timing]:
     """Time each trial, after the command `peer` with the STL mesh's path added to it."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if film:
+            (folder / GIVEN_FILM).symlink_to(film.resolve(strict=True))
         needed = {file for trial in trials for file in trial.inputs.split()}
         needed |= {"humerus.stl"} if peer else set()
         _run([sys.executable, "-m", "osteoplan.benchmark.inputs", *sorted(needed)], folder)

@@ -1,12 +1,14 @@
 """`osteoplan benchmark`."""
 
 import shlex
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
 from osteoplan.benchmark.timing import Timing, run_trials
-from osteoplan.benchmark.trials import TRIALS
+from osteoplan.benchmark.trials import FILM_TRIALS, REVIEW_TRIALS, TRIALS
 from osteoplan.cli.console import say_table, tell
 from osteoplan.errors import InputError
 
@@ -19,6 +21,7 @@ def benchmark(
     quick: bool = False,
     repeat: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 3,
     peer: str = "",
+    film: Path | None = None,
 ) -> None:
     """Time every feature as a whole process and through the API, on synthetic inputs.
 
@@ -27,18 +30,21 @@ def benchmark(
         quick: Leave out the large inputs, which need 2 GB of disk.
         repeat: Give the median of this many runs. Large inputs run once.
         peer: Another program to time on the same STL mesh, as a command with absolute paths.
+        film: A frontal film of a whole spine, for the film's trials. None is bundled.
     """
+    every = TRIALS + (FILM_TRIALS if film else ())
+    every += REVIEW_TRIALS if find_spec("filelock") else ()  # of the review extra
     trials = [
         trial
-        for trial in TRIALS
+        for trial in every
         if not (quick and trial.large)
         and any(t.lower() in trial.name.lower() for t in only or [""])
     ]
     if not trials:
-        raise InputError(f"No trial matches. They are: {'; '.join(t.name for t in TRIALS)}.")
+        raise InputError(f"No trial matches. They are: {'; '.join(t.name for t in every)}.")
     tell("Making the inputs...")
     timings = {}
-    for timing in run_trials(trials, repeat, shlex.split(peer)):
+    for timing in run_trials(trials, repeat, shlex.split(peer), film):
         timings[timing.name] = timing
         tell(f"{timing.name}: {timing.wall_s:.2f} s")
     against = {trial.name: timings.get(trial.against) for trial in trials}

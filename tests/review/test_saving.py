@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from spine.builders import plain, save, without
@@ -9,6 +10,7 @@ from spine.builders import plain, save, without
 from osteoplan import outputs
 from osteoplan.cli import main
 from osteoplan.plan.correction import Correction
+from osteoplan.review.worklist import find_cases, worklist
 
 DRAG = {"vertebra": 4, "corner": 0, "by": [0, 12]}
 
@@ -164,3 +166,8 @@ def test_version_1_stays_readable(edit):
     stored = {"schema": 1, "software": "0.1.0", "source_sha256": "a" * 64, "edit": edit}
     stored |= {"saved": "2027-01-02T10:00:00Z", "verdict": "accepted", "comment": "", "patient": ""}
     assert Correction.model_validate_json(json.dumps(stored)).edit.kind == edit["kind"]
+
+
+def test_a_cascades_plan_is_listed_with_the_reason_why_it_cannot_be_reviewed():
+    (entry,) = worklist(find_cases(Path(__file__).parents[1] / "stored/0.2"))
+    assert "--method atlas" in entry.reasons[0]

@@ -60,7 +60,7 @@ class ShoulderEditor(Editor[ShoulderPlan, ShoulderEdit]):
 
     def _study(self, origin: Origin) -> str:
         given = with_cut(origin.options)
-        self.study = study_shoulder(origin.source, **{name: given.get(name) for name in READING})
+        self.study = study_shoulder(origin.source, **{n: given[n] for n in given.keys() & READING})
         return self.study.plan.source.sha256
 
     def _plan_side(self, edit: HumerusEdit) -> tuple[Shoulder, Humerus]:

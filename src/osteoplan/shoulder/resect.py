@@ -59,7 +59,7 @@ def with_cut(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options by their names on the command line, with those of the cut gathered into `cut`."""
     own = dict(options)
     cut = CutRequest(**{name: own.pop(name.split("_")[0], None) for name in LIMITS})
-    return {"cut": cut, **own}
+    return {"cut": cut} | own if cut == ANATOMICAL else own | {"cut": cut}
 
 
 def plan_cut(

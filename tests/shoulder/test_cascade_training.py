@@ -116,3 +116,20 @@ def test_a_site_trains_and_cross_validates_the_cascade(
     assert len(marks) == 2  # named after the labels that each fold learned from
     assert main(["train", "shoulder", *options]) == 0
     assert {path.stem for path in out.glob("*.onnx")} == {stage.model for stage in STAGES}
+
+
+def test_the_bundled_recipe_resumes_where_it_was_killed(shared_data, tmp_path, monkeypatch, capsys):
+    def kill(text):
+        if text.startswith("cascade_center"):
+            raise MemoryError
+
+    monkeypatch.setitem(PRESETS, "cpu", replace(TINY, cases=2))
+    folders = [str(shared_data / "bones"), str(shared_data / "ct")]
+    command = ["train", "cascade", *folders, "-o", str(tmp_path)]
+    with monkeypatch.context() as patch:
+        patch.setattr("osteoplan.cli.training.tell", kill)
+        assert main(command) == 1
+    assert main(command) == 0
+    steps = [line.split(",")[0] for line in capsys.readouterr().err.splitlines() if "step" in line]
+    assert steps == ["cascade_tip", "cascade_radius"]
+    assert all((tmp_path / f"{stage.model}.onnx").exists() for stage in STAGES)

@@ -85,7 +85,7 @@ def humeri_of(
 
 
 def _humerus(view: View, models: Models, candidate: Candidate, likely: Side | None) -> Humerus:
-    if any(_dense_mm3(view, candidate.center_mm, hu) > most for hu, most in MAX_DENSE_MM3.items()):
+    if _holds_prosthesis(view, candidate.center_mm):
         raise HeadRefusal(PROSTHESIS)
     network = models.network("surface")
     tile, surface, ball = _head(view, network, candidate.center_mm)
@@ -156,8 +156,10 @@ def _hidden(view: View, center_mm: Array) -> str | None:
     return None if view.seen(ball).all() else checks.CUT_OFF
 
 
-def _dense_mm3(view: View, center_mm: Array, hu: float) -> float:
+def _holds_prosthesis(view: View, center_mm: Array) -> bool:
     block = window(view.scan.volume, center_mm + 28 * spread_directions(50), margin=0)
-    metal = transform(block.voxel_to_world, np.argwhere(block.values > hu))
-    count = np.sum(np.linalg.norm(metal - center_mm, axis=1) < 28)
-    return float(count * abs(np.linalg.det(block.voxel_to_world)))
+    dense = block.values > min(MAX_DENSE_MM3)
+    offsets = transform(block.voxel_to_world, np.argwhere(dense)) - center_mm
+    values = block.values[dense][np.linalg.norm(offsets, axis=1) < 28]
+    voxel_mm3 = abs(np.linalg.det(block.voxel_to_world))
+    return any(np.sum(values > hu) * voxel_mm3 > most for hu, most in MAX_DENSE_MM3.items())

@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 from typing import cast
 
-import numpy as np
-
 from osteoplan.errors import InputError, Refusal
-from osteoplan.geometry.arrays import Array, angle_deg
+from osteoplan.geometry.arrays import Array
 from osteoplan.io.scan import CtScan
 from osteoplan.plan.cascade import CascadeHead, CascadePlan, CascadePlane, CascadeShoulder
 from osteoplan.plan.shoulder import Refused
 from osteoplan.shoulder.cascade.cutout import Cutout
 from osteoplan.shoulder.cascade.estimate import Estimate
 from osteoplan.shoulder.humerus import Humerus
+from osteoplan.shoulder.marked import HeadAxis
 from osteoplan.shoulder.models import Models
 from osteoplan.shoulder.rounding import point, rounded
 from osteoplan.shoulder.study import ShoulderStudy, why_not
@@ -63,8 +62,8 @@ def cascade_study(found: ShoulderStudy, models: Models) -> CascadeStudy:
 
 def _describe(estimate: Estimate, humerus: Humerus) -> CascadeShoulder:
     axis = estimate.axis
-    apart_mm = np.linalg.norm(axis.center_mm - humerus.plane.center_mm)
-    apart_deg = angle_deg(axis.normal, humerus.plane.normal)
+    errors = axis.errors(HeadAxis.of(humerus.plane, axis.height_mm))
+    apart_mm, apart_deg = errors["center_mm"], errors["normal_deg"]
     apart = f"This plane lies {apart_mm:.1f} mm and {apart_deg:.1f}° from the default method's."
     if not (apart_mm <= MAX_APART_MM and apart_deg <= MAX_APART_DEG):
         raise Refusal(f"The cascade cannot be trusted here. {apart} Use --method atlas.")

@@ -1,6 +1,7 @@
 """Train the four stages: from nothing as the paper does, or from one warm start."""
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
@@ -53,19 +54,14 @@ def warm_task(cases: Cases, preset: Preset) -> Task:
 
     def batch(rng: Generator) -> list[Array]:
         patches, *targets = _batch(rng, CENTER, cases, preset)
-        for axis in (2, 3, 4):
-            patches = np.maximum(*np.moveaxis(_in_pairs(patches, axis), axis + 1, 0))
-        return [patches, np.hstack(targets)]
+        pooled = nn.functional.max_pool3d(torch.from_numpy(patches), 2)
+        return [pooled.numpy(), np.hstack(targets)]
 
     def loss(output: Tensor, truth: Tensor) -> Tensor:
         weights = output.new_tensor(_WARM_WEIGHTS)
         return (((output.flatten(1) - truth) ** 2 @ weights) + 0.05).sqrt().mean()
 
     return Task("cascade_warm", warm_network, batch, loss)
-
-
-def _in_pairs(values: Array, axis: int) -> Array:
-    return values.reshape(*values.shape[:axis], -1, 2, *values.shape[axis + 1 :])
 
 
 def _batch(rng: Generator, stage: Stage, cases: Cases, preset: Preset) -> list[Array]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from osteoplan.evaluation.folds import folds_by_patient
 from osteoplan.evaluation.spine_cohort import Case
 from osteoplan.plan.spine import REGIONS
 from osteoplan.plan.spine_paper import Reconstruction
@@ -42,7 +43,9 @@ def evaluate(cases: Sequence[Case], given: BendingModel | None = None) -> list[S
     }
     patients = sorted({case.patient for case in cases})
     if len(patients) > MIN_PATIENTS:
-        fold = {patient: i % FOLDS for i, patient in enumerate(patients)}
+        fold = dict(
+            zip(patients, folds_by_patient(patients, min(FOLDS, len(patients))), strict=True)
+        )
         evidence = [Evidence.of(case) for case in cases]
         models = {
             held: fit([item for item in evidence if fold[item.case.patient] != held], "")

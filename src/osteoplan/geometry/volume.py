@@ -46,12 +46,13 @@ class Volume:
         each = zip(np.moveaxis(index, -1, 0), self.values.shape, across_mm, strict=True)
         return np.min([np.minimum(at + 0.5, size - 0.5 - at) * mm for at, size, mm in each], axis=0)
 
-    def sample(self, points_mm: Array) -> Array:
-        """Trilinear values at (..., 3) world points; past the edge, the edge's values."""
+    def sample(self, points_mm: Array, fill: float | None = None) -> Array:
+        """Trilinear values at (..., 3) world points; past the edge, `fill` or else the edge's."""
         from scipy import ndimage  # a mesh needs no SciPy
 
         index = self.to_voxel(points_mm).reshape(-1, 3).T
-        values = ndimage.map_coordinates(self.values, index, np.float32, order=1, mode="nearest")
+        mode = "nearest" if fill is None else "constant"
+        values = ndimage.map_coordinates(self.values, index, np.float32, 1, mode, fill or 0.0)
         return values.reshape(points_mm.shape[:-1])
 
     def resample(self, voxel_to_world: Array, shape: tuple[int, ...], fill: float) -> Self:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
@@ -9,11 +10,13 @@ from scipy import ndimage
 from osteoplan.geometry.arrays import Array, affine, ramp, transform, unit
 from osteoplan.geometry.crops import AIR_HU, crop, window
 from osteoplan.geometry.shapes import spread_directions
+from osteoplan.geometry.surface import Surface
 from osteoplan.geometry.volume import Volume, grid_points
 from osteoplan.io.scan import PADDING_HU, CtScan
 
 BLANK_HU = -700  # bone and the tissue on it are never this dark
 CLEARANCE_MM = 0.8  # half a voxel of the segmentation: nearer an edge, its surface is the cut's
+BEYOND_MM = 2.5  # past the blur between a bone and the air that cuts it, yet under the skin
 # An edge darkens half of this ring round a point, and a streak or a bubble of gas far less.
 RING_MM = 7 * spread_directions(24)
 MIN_DARK_SHARE = 0.25
@@ -28,6 +31,7 @@ class FieldOfView:
 
     scan: CtScan
     offset_hu: float = 0.0  # what an uncalibrated scan adds to every value
+    zero_is_blank: bool = False  # resampling's usual fill; unless the bone lies all in zeros
 
     @cached_property
     def volumes(self) -> tuple[Volume, ...]:
@@ -72,18 +76,37 @@ class FieldOfView:
         return np.maximum.reduce(depths)
 
     def blank(self, points_mm: Array) -> Array:
-        """Which (..., 3) points of a bone lie in a region that was padded or blanked as air."""
+        """Which (..., 3) points of a bone lie in a region that was padded or blanked."""
         volume = self.scan.volume
-        dark = volume.sample(points_mm) < BLANK_HU
+
+        def is_fill(points: Array) -> Array:
+            hu = volume.sample(points)
+            return (hu < BLANK_HU) | (hu == 0) & self.zero_is_blank
+
+        dark = is_fill(points_mm)
         if dark.any():
             points = points_mm[dark]
-            around = (volume.sample(points[:, None] + RING_MM) < BLANK_HU).mean(axis=1)
+            around = is_fill(points[:, None] + RING_MM).mean(axis=1)
             dark[dark] = (around >= MIN_DARK_SHARE) & (volume.depth_mm(points) > 0)
         return dark
 
     def seen(self, points_mm: Array) -> Array:
         """Which points of a bone were imaged, clear of any edge."""
         return (self.depth_mm(points_mm) > CLEARANCE_MM) & ~self.blank(points_mm)
+
+    def shows(self, surface: Surface) -> Array:
+        """Which points of a surface are the bone's own, and not on the face that an edge cut."""
+        outside = surface.points_mm + BEYOND_MM * surface.normals
+        return self.seen(surface.points_mm) & ~self.blank(outside)
+
+    def sample(self, points_mm: Array) -> Array:
+        """Hounsfield units at (..., 3) points, from the first series that holds each."""
+        hu, missing = self.scan.volume.sample(points_mm), np.ones(points_mm.shape[:-1], bool)
+        for before, volume in pairwise(self.volumes):
+            missing &= before.depth_mm(points_mm) < 0
+            held = missing & (volume.depth_mm(points_mm) >= 0)
+            hu[held] = volume.sample(points_mm[held])
+        return hu
 
     def crop(self, voxel_to_world: Array, shape: tuple[int, ...]) -> Array:
         """Hounsfield units on a cubic grid, NaN where no series has any."""
@@ -103,10 +126,11 @@ class FieldOfView:
         hu = volume.sample(around)
         # A patient's head is covered by the deltoid; a bare one has only its shaft beside it.
         if len(around) < 20 or np.mean(hu < BLANK_HU) < 0.75:
-            soft = hu[np.abs(hu) < 250]
+            soft = hu[(np.abs(hu) < 250) & (hu != 0)]
             level = float(np.percentile(soft, 70)) if len(soft) >= 20 else MUSCLE_HU
             usual = USUAL_MUSCLE_HU[0] < level < USUAL_MUSCLE_HU[1]
-            return self if usual else replace(self, offset_hu=level - MUSCLE_HU)
+            offset_hu = 0 if usual else level - MUSCLE_HU
+            return replace(self, offset_hu=offset_hu, zero_is_blank=len(soft) > np.sum(hu == 0))
         has_marrow = np.median(volume.sample(center_mm + 10 * ways)) > -200
         covered = _in_tissue(volume) if has_marrow else immersed(volume)
         return FieldOfView(replace(self.scan, volume=covered, companions=()))

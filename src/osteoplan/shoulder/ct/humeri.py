@@ -12,6 +12,7 @@ from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.shapes import Sphere
 from osteoplan.geometry.surface import Surface
 from osteoplan.io.scan import CtScan
+from osteoplan.shoulder.ct.canal import shaft_wall
 from osteoplan.shoulder.ct.checks import (
     PROSTHESIS,
     check_surface,
@@ -122,7 +123,7 @@ def _humerus(
     check_whole(view, humerus.fit)
     check_surface(humerus, refined)
     checks.check_side(sides, likely)
-    return with_axes(humerus, models.elbow)
+    return with_axes(humerus, models.elbow, shaft_wall(view, humerus))
 
 
 def _native(view: FieldOfView, refined: Refined, surface: Surface, fit: Fit) -> Surface | None:
@@ -151,7 +152,7 @@ def _head(view: FieldOfView, network: Network, center_mm: Array) -> tuple[Tile, 
 
 def _imaged(view: FieldOfView, mesh: Mesh) -> Surface:
     surface = Surface.of(mesh, STEP_MM)
-    keep = view.seen(surface.points_mm)
+    keep = view.shows(surface)
     if keep.sum() < 500:
         raise NotHumerus(checks.NOT_HUMERUS)
     return surface.subset(keep)

@@ -7,6 +7,7 @@ import numpy as np
 
 from osteoplan.errors import Refusal
 from osteoplan.geometry.arrays import Array, angle_deg, basis, reject, transform, unit
+from osteoplan.geometry.surface import Surface
 from osteoplan.shoulder.humerus.bone import Humerus
 from osteoplan.shoulder.humerus.elbow import LEVELS, WIDTHS, epicondyles
 from osteoplan.shoulder.humerus.shaft import HEAD_OFFSET, SHORTEST_SHAFT, Shaft, shaft_axis
@@ -54,9 +55,12 @@ class Frame:
         return np.cos(tilt) * self.shaft.up + np.sin(tilt) * across
 
 
-def with_axes(humerus: Humerus, elbow_atlas: Atlas) -> Humerus:
-    """The humerus with its shaft and its epicondyles, as far as they are in view."""
-    shaft = shaft_axis(humerus.surface, humerus.head, humerus.fit.axes)
+def with_axes(humerus: Humerus, elbow_atlas: Atlas, wall: Surface | None = None) -> Humerus:
+    """The humerus with its shaft and its epicondyles, as far as they are in view.
+
+    The shaft's axis runs through the middle of its `wall`, or else of the bone's surface.
+    """
+    shaft = shaft_axis(wall or humerus.surface, humerus.head, humerus.fit.axes)
     if shaft is None or shaft.reach_mm < (SHORTEST_SHAFT - 1e-6) * humerus.head.radius_mm:
         return humerus
     elbow = epicondyles(humerus, shaft, elbow_atlas)

@@ -1,6 +1,6 @@
 """Seeded, resumable training."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -15,6 +15,7 @@ from osteoplan.training.export import export
 from osteoplan.training.optimiser import optimisers
 
 Progress = Callable[[int, float], None]  # steps done, and their recent mean loss
+ECHO_STEPS = 1000  # how long a batch is kept, to be shown again
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Task:
     batch: Callable[[np.random.Generator], Sequence[Array]]
     loss: Callable[..., Tensor]
     fingerprint: str = ""  # of the data and options; no checkpoint with another is resumed
+    echoes: int = 0  # earlier batches that join each new one, where making one is the slow part
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Schedule:
     checkpoint_steps: int = 50
     decay: float | None = None  # if given: Adam alone, its rate falling by this factor in all
     frozen: bool = False  # keep the batch statistics that the network starts with
+    bfloat16: bool = False  # compute the network in it
 
     def rate_at(self, step: int) -> float:
         """An exponential fall; or a warm-up, a plateau, and a linear fall over the last 60%."""
@@ -55,6 +58,7 @@ class Trainer:
     seed: int = 0
     device: str = "cpu"
     log: Callable[[str], None] = lambda _: None
+    bfloat16: bool = False
 
     def within(self, name: str) -> Self:
         """The same run, in a folder inside its own."""
@@ -66,7 +70,7 @@ class Trainer:
         def progress(step: int, loss: float) -> None:
             self.log(f"{task.name}, step {step} of {schedule.steps}: loss {loss:.4f}")
 
-        own = replace(schedule, seed=self.seed, device=self.device)
+        own = replace(schedule, seed=self.seed, device=self.device, bfloat16=self.bfloat16)
         network = train(task, own, self.folder, progress)
         self.log(f"Wrote {self.folder / task.name}.onnx")
         return network
@@ -90,15 +94,16 @@ def train(task: Task, schedule: Schedule, folder: Path, progress: Progress) -> n
     run = f"{task.fingerprint} {options}"
     checkpoint = Checkpoint(folder / f"{task.name}.safetensors", run, network, steppers)
     losses = []
-    for step in range(checkpoint.restore(), schedule.steps):
-        batch = task.batch(np.random.default_rng([schedule.seed, step]))
+    for step, batch in _batches(task, schedule.seed, range(checkpoint.restore(), schedule.steps)):
         image, *truth = (
             torch.as_tensor(a, dtype=torch.float32, device=schedule.device) for a in batch
         )
         layout = torch.channels_last if image.ndim == 4 else torch.channels_last_3d
         # Batches are small, so the last steps learn with the statistics that inference will use.
         network.train(not schedule.frozen and step < max(0.85 * schedule.steps, 200))
-        loss = task.loss(network(image.contiguous(memory_format=layout)), *truth)
+        with torch.autocast(image.device.type, torch.bfloat16, schedule.bfloat16):
+            output = network(image.contiguous(memory_format=layout))
+        loss = task.loss(output.float(), *truth)
         network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
@@ -113,3 +118,16 @@ def train(task: Task, schedule: Schedule, folder: Path, progress: Progress) -> n
     example = task.batch(np.random.default_rng(schedule.seed))[0][:1]
     export(network.cpu().eval(), example, folder / f"{task.name}.onnx")
     return network
+
+
+def _batches(task: Task, seed: int, steps: range) -> Iterator[tuple[int, Sequence[Array]]]:
+    """Each step with its own batch, which its echoes join."""
+    kept: dict[int, Sequence[Array]] = {}
+    span = ECHO_STEPS if task.echoes else 0
+    for step in steps:
+        rng = np.random.default_rng([seed, step, 1])
+        numbers = [step, *rng.integers(max(step - span, 0), step + 1, task.echoes).tolist()]
+        for number in set(numbers) - kept.keys():
+            kept[number] = task.batch(np.random.default_rng([seed, number]))
+        yield step, [np.concatenate(p) for p in zip(*map(kept.__getitem__, numbers), strict=True)]
+        kept.pop(step - span, None)

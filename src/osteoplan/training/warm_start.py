@@ -11,6 +11,7 @@ import onnx
 import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
+from torch.nn import functional
 
 from osteoplan.errors import InputError
 from osteoplan.io.digest import file_sha256
@@ -36,8 +37,9 @@ def fine_tuned(task: Task, folder: Path) -> Task:
 
 @torch.no_grad()
 def warm_start(network: nn.Module, path: Path, images: Tensor) -> None:
-    """Give a network the function of the one at `path`. Channels that it adds start at zero.
+    """Give a network the function of the one at `path`, which may be narrower.
 
+    Channels that it adds feed none of the old ones at first, and added outputs start at zero.
     The export folded each batch norm into its convolution, so they are split again, with the
     statistics of `images`.
     """
@@ -54,9 +56,11 @@ def warm_start(network: nn.Module, path: Path, images: Tensor) -> None:
         name = ".".join(outer for outer, inner in scopes if not inner.startswith(f"{outer}."))
         conv: Any = network.get_submodule(name)
         weight, bias = (stored[key] for key in node.input[1:])
-        conv.weight.zero_()[tuple(map(slice, weight.shape))] = weight
+        conv.weight.transpose(0, int(conv.transposed))[: len(bias)] = 0
+        conv.weight[tuple(map(slice, weight.shape))] = weight
+        bias = functional.pad(bias, (0, conv.out_channels - len(bias)))
         if conv.bias is not None:
-            conv.bias.zero_()[: len(bias)] = bias
+            conv.bias.copy_(bias)
             continue
         gains = conv.weight.flatten(1).square().mean(dim=1).sqrt().clamp(min=1e-6) / FILTER_RMS
         conv.weight /= gains.view(-1, *[1] * (weight.ndim - 1))

@@ -81,7 +81,7 @@ def test_a_killed_run_resumes_to_the_same_weights(torch, tasks, tmp_path):
         train(replace(task, fingerprint="new films"), schedule, tmp_path / "b", kill)
 
 
-@pytest.mark.parametrize("name", ["surface", "refiner"])
+@pytest.mark.parametrize("name", ["surface", "refiner", "fracture"])
 def test_fine_tuning_starts_from_the_exported_networks_answers(torch, tasks, name):
     from osteoplan.training.warm_start import fine_tuned
 
@@ -89,6 +89,49 @@ def test_fine_tuning_starts_from_the_exported_networks_answers(torch, tasks, nam
     expected = load_network(BUNDLED / f"{name}.onnx")(image)
     found = fine_tuned(tasks[name], BUNDLED).network()(torch.as_tensor(image)).detach().numpy()
     np.testing.assert_allclose(found[:, : expected.shape[1]], expected, atol=1e-3)
+
+
+def test_a_wider_network_starts_from_a_narrower_ones_answers_and_learns_in_all_its_channels(
+    torch, tmp_path
+):
+    from osteoplan.training.export import export
+    from osteoplan.training.unet import UNet
+    from osteoplan.training.warm_start import warm_start
+
+    torch.manual_seed(0)
+    image, narrow = torch.randn(4, 2, 16, 16), UNet(2, 2, 1, (4, 6), halve=True).eval()
+    for parameter in narrow.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    export(narrow, image.numpy(), tmp_path / "narrow.onnx")
+    wide = UNet(2, 2, 2, (8, 12), halve=True)
+    warm_start(wide, tmp_path / "narrow.onnx", image)
+    output = wide(image)
+    torch.testing.assert_close(output[:, :1], narrow(image), atol=1e-3, rtol=0)
+    assert not output[:, 1].any()
+    output.sum().backward()
+    assert wide.head.weight.grad.flatten(1).any(dim=1).all()
+
+
+def test_echoes_join_each_new_batch_and_none_is_made_twice(torch, tmp_path):
+    from osteoplan.training.loop import Schedule, Task, train
+    from osteoplan.training.unet import UNet
+
+    made, shown = [], []
+
+    def batch(rng):
+        made.append(rng.integers(10**6))
+        return np.ones((1, 1, 4, 4), "f4"), np.array(made[-1:])
+
+    def loss(output, numbers):
+        assert output.dtype == torch.float32
+        shown.append(numbers.tolist())
+        return output.square().mean()
+
+    task = Task("echoed", lambda: UNet(2, 1, 1, (2, 2), halve=False), batch, loss, echoes=2)
+    train(task, Schedule(12, bfloat16=True), tmp_path, lambda *_: None)
+    assert [numbers[0] for numbers in shown] == made[:12]
+    assert all(len(n) == 3 and set(n) <= set(made[: step + 1]) for step, n in enumerate(shown))
+    assert any(len(set(numbers)) == 3 for numbers in shown)
 
 
 def test_an_atlas_carries_the_plane_that_its_labels_give(bone, tmp_path):

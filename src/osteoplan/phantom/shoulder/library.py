@@ -74,6 +74,6 @@ def _render(rng: Generator, bones: Sequence[Bone], part: str) -> Phantom:
         points,
         osteophyte_mm=arthritic * rng.uniform(1, 7),
         wear_mm=arthritic * max(rng.uniform(-1, 4), 0),
-        broken=part == "head" and rng.random() < 0.05,
+        broken=part == "head" and rng.random() < 0.1,
     )
     return Phantom.of(paint(rng, anatomy), anatomy, shape, voxel_to_bone)

@@ -4,21 +4,23 @@ from functools import partial
 
 import numpy as np
 from numpy.random import Generator
-from scipy.ndimage import map_coordinates
+from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
 from osteoplan.geometry.arrays import Array, affine, ramp, transform
 from osteoplan.geometry.crops import channels, smoothed
+from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import Volume, grid_points
 from osteoplan.phantom.shoulder.fractures import KINDS, Fracture
-from osteoplan.shoulder.ct.fracture import BIAS, CROP, GRID, STEP_MM
+from osteoplan.shoulder.ct.fracture import BIAS, CROP, GRID, MAX_FRACTURE_MM3, STEP_MM
 from osteoplan.training.loop import Task, stacked
 from osteoplan.training.shoulder.scans import TrainingScans
 from osteoplan.training.unet import UNet
 
-PAIRS = 2
+ECHOES = 2
+MARKED = round(2 * MAX_FRACTURE_MM3 / STEP_MM**3)  # voxels, the middle one of which decides
 KIND_SHARES = (0.38, 0.32, 0.08, 0.22)
 
 
@@ -27,11 +29,10 @@ def task(scans: TrainingScans) -> Task:
     points = grid_points(GRID, CROP).astype(np.float32)
 
     def batch(rng: Generator) -> list[Array]:
-        return stacked(head for _ in range(PAIRS) for head in _pair(rng, scans, points))
+        return stacked(_pair(rng, scans, points))
 
-    return Task(
-        "fracture", lambda: UNet(3, 2, 1, (16, 24, 32), halve=True), batch, _loss, scans.fingerprint
-    )
+    network = partial(UNet, 3, 2, 1, (32, 48, 96), halve=True)
+    return Task("fracture", network, batch, _loss, scans.fingerprint, ECHOES)
 
 
 def _pair(rng: Generator, scans: TrainingScans, grid_mm: Array) -> list[tuple[Array, ...]]:
@@ -51,7 +52,7 @@ def _pair(rng: Generator, scans: TrainingScans, grid_mm: Array) -> list[tuple[Ar
     distance = partial(field, Volume(truth.distance_mm, np.eye(4)), 8.0)
     points = _jittered(rng, grid_mm)
     kind = KINDS[rng.choice(len(KINDS), p=KIND_SHARES)]
-    fracture = Fracture.random(rng, kind, truth.center_mm, truth.normal, rng.triangular(10, 14, 35))
+    fracture = Fracture.random(rng, kind, truth.center_mm, truth.normal, rng.triangular(12, 16, 35))
     followed = np.eye(4)
     if fracture.level_mm < 0 or kind == "anatomical neck":
         # The fitted frame goes with the head's centre, and takes any share of its turn.
@@ -60,7 +61,10 @@ def _pair(rng: Generator, scans: TrainingScans, grid_mm: Array) -> list[tuple[Ar
         followed = affine(turn.as_matrix(), fracture.motion[:3, 3])
     intact = hu(points)
     broken, crack = fracture.paint(rng, transform(followed.astype("f4"), points), hu, distance)
-    if rng.random() < 0.4:  # a scan that ends close by, at any angle
+    if rng.random() < 0.35:  # a real fracture is no sharper, and no less noisy, than its scan
+        blur, noise = rng.uniform(0, 0.9, 3), rng.uniform(0, 35) * smooth_noise(rng, CROP, 1)
+        intact, broken = (gaussian_filter(one, blur, radius=1) + noise for one in (intact, broken))
+    if rng.random() < 0.3:  # a scan that ends close by, at any angle
         unknown = points @ Rotation.random(rng=rng).as_matrix()[0] > rng.uniform(22, 45)
         intact[unknown] = broken[unknown] = np.nan
     return [(channels(intact), np.zeros(CROP, bool)), (channels(broken), crack & ~np.isnan(broken))]
@@ -78,6 +82,10 @@ def _jittered(rng: Generator, grid_mm: Array) -> Array:
 
 
 def _loss(output: Tensor, crack: Tensor) -> Tensor:
-    """Cross-entropy, in which a missed fracture costs five times a false one."""
-    logits, weight = output[:, 0] + BIAS, crack.new_tensor(5.0)
-    return 5 * functional.binary_cross_entropy_with_logits(logits, crack, pos_weight=weight)
+    """Cross-entropy of each voxel, and of each head by the voxels that are marked most."""
+    entropy = functional.binary_cross_entropy_with_logits
+    logits, crack = output.flatten(1) + BIAS, crack.flatten(1)
+    in_view = crack.sum(dim=1)
+    broken, intact = (in_view > MARKED).float(), (in_view == 0).float()
+    heads = entropy(logits.topk(MARKED).values.mean(dim=1), broken, broken + 2 * intact)
+    return 5 * entropy(logits, crack, pos_weight=crack.new_tensor(3.0)) + 0.1 * heads

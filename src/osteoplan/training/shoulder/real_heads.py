@@ -12,10 +12,12 @@ from scipy.spatial.transform import Rotation
 from osteoplan.datasets.scans import training_scans
 from osteoplan.geometry.arrays import Array, affine, ramp, transform, unit
 from osteoplan.geometry.crops import AIR_HU, window
+from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.shapes import spread_directions
 from osteoplan.geometry.surface import distance_field
 from osteoplan.geometry.volume import Volume, centred_grid
 from osteoplan.phantom.shoulder.cube import CUBE, MIDDLE, Phantom
+from osteoplan.phantom.shoulder.disease import MUSCLE_HU
 from osteoplan.shoulder.humerus.bone import Humerus
 from osteoplan.shoulder.options import ShoulderOptions
 from osteoplan.shoulder.pipeline import run
@@ -64,7 +66,7 @@ class RealHead:
         return bool(self.image.spacing_mm[2] <= THIN_MM)
 
     def phantom(self, rng: Generator) -> Phantom:
-        """The head in a new pose and size. Thick slices stay whole planes of the cube."""
+        """The head posed, sized, warped and mineralised anew. Thick slices stay whole planes."""
         stretch = np.eye(3) + rng.normal(0, 0.025, (3, 3))
         middle = np.linalg.inv(self.world_to_bone)[:3, 3] + rng.normal(0, 4, 3)
         if self.is_thin:
@@ -79,8 +81,13 @@ class RealHead:
             linear = (spin @ stretch * spacing[2] / step) / spacing[:, None]
             start = self.image.to_voxel(middle) - linear @ MIDDLE
             voxel_to_world = self.image.voxel_to_world @ affine(linear, np.rint(start))
-        hu = self.image.resample(voxel_to_world, CUBE, np.nan).values
-        distance = self.distance.resample(voxel_to_world, CUBE, np.nan).values
+        index, warp_mm = np.indices(CUBE, np.float32), rng.uniform(0, 1.2)
+        for axis in range(3 if self.is_thin else 2):
+            index[axis] += warp_mm * smooth_noise(rng, CUBE, 22)
+        points = transform(voxel_to_world, np.moveaxis(index, 0, -1))
+        hu, distance = (field.sample(points, np.nan) for field in (self.image, self.distance))
+        density = np.exp(rng.normal(0, 0.2) + rng.uniform(0, 0.25) * smooth_noise(rng, CUBE, 14))
+        hu += (density - 1) * np.maximum(hu - MUSCLE_HU, 0) * np.nan_to_num(ramp(distance, 4, 2))
         known = ~np.isnan(hu) & (hu > AIR_HU / 2) | (distance > 4) & ~np.isnan(hu)
         return Phantom(
             np.nan_to_num(hu, nan=AIR_HU),

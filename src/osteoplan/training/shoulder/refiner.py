@@ -16,7 +16,7 @@ from osteoplan.training.loop import Task, stacked
 from osteoplan.training.shoulder.scans import TrainingScans
 from osteoplan.training.unet import UNet
 
-BATCH = 4
+BATCH, ECHOES = 2, 2
 MAX_LABEL_SLICE_MM = 3  # a real scan with thicker slices gives too rough a pseudo-label
 
 
@@ -28,16 +28,18 @@ def task(scans: TrainingScans) -> Task:
 
     return Task(
         "refiner",
-        lambda: UNet(2, CHANNELS, 4, (40, 48, 64), halve=False),
+        lambda: UNet(2, CHANNELS, 4, (64, 96, 128), halve=False),
         batch,
         _loss,
         scans.fingerprint,
+        ECHOES,
     )
 
 
 def _sample(rng: Generator, scans: TrainingScans) -> tuple[Array, ...]:
-    while (scan := scans.head(rng)).truth.slice_step > MAX_LABEL_SLICE_MM:
-        pass
+    scan = scans.head(rng)
+    while scan.truth.slice_step > MAX_LABEL_SLICE_MM or scan.truth.crack.any():
+        scan = scans.head(rng)
     truth = scan.truth
     bone_to_voxel = np.linalg.inv(truth.voxel_to_bone)
     linear = bone_to_voxel[:3, :3]

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from osteoplan.geometry.arrays import Array, affine, unit
-from osteoplan.geometry.crops import AIR_HU
+from osteoplan.geometry.arrays import Array, affine, transform, unit
+from osteoplan.geometry.crops import AIR_HU, window
 from osteoplan.geometry.volume import Volume
 from osteoplan.io.digest import arrays_sha256
 from osteoplan.phantom.scanner import Scanner
-from osteoplan.phantom.shoulder.cube import CUBE, MIDDLE, Phantom, cached
+from osteoplan.phantom.shoulder.cube import CUBE, MIDDLE, SIZE, Phantom, cached
 from osteoplan.phantom.shoulder.disease import with_contrast, with_osteophytes
 from osteoplan.phantom.shoulder.library import PARTS, Library
 from osteoplan.phantom.shoulder.metal import with_metal
 from osteoplan.training.shoulder.real_heads import RealHead
 
-REAL_SHARE, CONTRAST_SHARE = 0.45, 0.4  # of the heads
+REAL_SHARE, CONTRAST_SHARE, METAL_SHARE, TIGHT_SHARE = 0.35, 0.35, 0.13, 0.15  # of the heads
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class TrainingScans:
 
     library: Library
     real: Sequence[RealHead] = ()
-    count: int = 3600
+    count: int = 7200
 
     def head(self, rng: Generator) -> TrainingScan:
         """A random one of the heads."""
@@ -79,11 +79,14 @@ class TrainingScans:
         if is_head and rng.random() < CONTRAST_SHARE:
             phantom, coated = with_contrast(rng, phantom)
         image = _scanned(rng, phantom, plain, real)
-        if is_head and rng.random() < 0.1:
+        if is_head and rng.random() < METAL_SHARE:
             image = with_metal(
                 rng, image, np.linalg.inv(phantom.voxel_to_bone), int(rng.integers(1, 4))
             )
-        image, known = _field_of_view(rng, image)
+        if is_head and rng.random() < TIGHT_SHARE:
+            image, known = _tight(rng, image, phantom), np.ones(CUBE, bool)
+        else:
+            image, known = _field_of_view(rng, image)
         truth = replace(phantom, hu=np.zeros(0), known=phantom.known & known)
         scan = {"image": image.values.astype(np.int16), "grid": image.voxel_to_world}
         return truth.packed() | scan | {"coated": np.packbits(coated)}
@@ -107,6 +110,17 @@ def _scanned(rng: Generator, phantom: Phantom, plain_hu: Array, real: bool) -> V
         image = scanner.scan(rng, Volume(hu.transpose(order), affine(np.eye(3)[:, order], [0] * 3)))
     offset_hu = rng.normal(0, rng.choice([12, 70], p=[0.8, 0.2]))
     return replace(image, values=image.values * rng.uniform(0.8, 1.25) + offset_hu)
+
+
+def _tight(rng: Generator, image: Volume, phantom: Phantom) -> Volume:
+    """Crop some or all faces to within a few millimetres of the joint surface."""
+    shell = np.abs(phantom.distance_mm + phantom.osteophyte_mm) < 0.5
+    is_joint = (phantom.bone_points_mm(shell) - phantom.center_mm) @ phantom.normal > 0
+    index = image.to_voxel(np.argwhere(shell)[is_joint])
+    cropped = rng.random((2, 3)) < rng.choice([0.5, 1])
+    spare = np.where(cropped, rng.uniform(0, 4, (2, 3)), SIZE) / image.spacing_mm - 0.5
+    box = np.array([index.min(axis=0) - spare[0], index.max(axis=0) + spare[1]])
+    return window(image, transform(image.voxel_to_world, box), margin=0)
 
 
 def _field_of_view(rng: Generator, image: Volume) -> tuple[Volume, Array]:

@@ -36,7 +36,8 @@ def calibrate(cases: Sequence[tuple[ErrorSources, Mapping[str, float]]]) -> Erro
             fitted = least + nnls(terms / variance[:, None], rest)[0]
             variance = terms @ fitted
         level = min(0.9 * (len(squares) + 1) / len(squares), 1)
-        scaled = fitted * np.quantile(squares / variance, level, method="higher")
-        scaled[-3:] = np.maximum(scaled[-3:], RARE[name])
-        weights[name] = tuple(scaled.round(5).tolist())
+        floors = np.pad(RARE[name], (TERMS - 3, 0))
+        for _ in range(5):  # the floors cover some errors by themselves
+            fitted *= np.quantile(squares / (terms @ np.maximum(fitted, floors)), level)
+        weights[name] = tuple(np.maximum(fitted, floors).round(5).tolist())
     return ErrorModel.model_validate(weights)

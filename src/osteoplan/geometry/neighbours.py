@@ -20,12 +20,15 @@ class Tree:
     def __init__(self, points: Array) -> None:
         self._tree = KDTree(np.ascontiguousarray(points, float), 24) if len(points) else None
 
-    def query(self, points: Array, reach: float = np.inf) -> tuple[Array, Array]:
-        """For (M, 3) points, the distance to the nearest and its index; past `reach`, inf and N."""
+    def query(self, points: Array, reach: float = np.inf, count: int = 1) -> tuple[Array, Array]:
+        """For (M, 3) points, the distance to the nearest and its index; past `reach`, inf and N.
+
+        With a `count` over one, each is (M, count), nearest first.
+        """
         if self._tree is None:
             return np.full(len(points), np.inf), np.zeros(len(points), int)
         points = np.ascontiguousarray(points, float)
-        distance, index = self._tree.query(points, distance_upper_bound=min(reach, 1e30))
+        distance, index = self._tree.query(points, count, distance_upper_bound=min(reach, 1e30))
         return distance, index.astype(int)
 
 

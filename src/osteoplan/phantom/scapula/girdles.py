@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from osteoplan.datasets.scapulae import ScapulaMesh, scapula_meshes, template
 from osteoplan.geometry.arrays import Array, affine
 from osteoplan.geometry.mesh import Mesh
+from osteoplan.geometry.neighbours import Tree
 from osteoplan.geometry.surface import Surface, distance_field
 from osteoplan.geometry.volume import Volume
 from osteoplan.shoulder.scapula.shape.atlas import ScapulaAtlas
@@ -54,7 +54,7 @@ class Girdle:
     def in_atlas(self, points_mm: Array) -> Array:
         """The atlas's coordinates of (N, 3) points near the bone."""
         vertices = self.fit.mesh.vertices_mm[:800]
-        nearest = cKDTree(vertices).query(points_mm)[1]
+        nearest = Tree(vertices).query(points_mm)[1]
         return points_mm + (self.fit.atlas.vertices_mm[:800] - vertices)[nearest]
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 from scipy import ndimage
-from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from osteoplan.geometry.arrays import Array, affine, ramp
+from osteoplan.geometry.neighbours import Tree
 from osteoplan.geometry.shapes import Disc
 from osteoplan.geometry.surface import Surface
 from osteoplan.geometry.volume import Volume, grid_points
@@ -46,9 +46,9 @@ def atlas_bone(models: Models) -> Bone:
 
 def _atlas_distance(atlas: Atlas, points_mm: Array) -> Array:
     """Signed distance, as a weighted mean of the nearest points' tangent planes."""
-    tree = cKDTree(atlas.points_mm)
-    near = np.isfinite(tree.query(points_mm, distance_upper_bound=16)[0])
-    apart, index = tree.query(points_mm[near], k=6)
+    tree = Tree(atlas.points_mm)
+    near = np.isfinite(tree.query(points_mm.reshape(-1, 3), 16)[0]).reshape(points_mm.shape[:-1])
+    apart, index = tree.query(points_mm[near], count=6)
     heights = ((points_mm[near, None] - atlas.points_mm[index]) * atlas.normals[index]).sum(axis=-1)
     mean = np.average(heights, axis=-1, weights=np.exp((apart[:, :1] ** 2 - apart**2) / 3))
     distances = np.full(near.shape, 16.0)

@@ -1,10 +1,10 @@
 """The views of one scapula: its glenoid face on, the two corrected slices, and both bones."""
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from osteoplan.geometry.arrays import Array, unit
 from osteoplan.geometry.mesh import Mesh
+from osteoplan.geometry.neighbours import Tree
 from osteoplan.geometry.surface import Surface
 from osteoplan.geometry.volume import Volume
 from osteoplan.plan.scapula import ScapulaRecord
@@ -91,10 +91,10 @@ def _face(record: ScapulaRecord, scapula: Scapula) -> View:
 
 def _departure_mm(face: Face, skin: Surface) -> Array:
     """The face's departure from the healthy shape at each point of the bone; 0 outside the rim."""
-    tree, departure = cKDTree(face.mesh.vertices_mm), np.zeros(len(skin.points_mm))
-    apart_mm, nearest = tree.query(skin.points_mm, distance_upper_bound=2.5)
+    tree, departure = Tree(face.mesh.vertices_mm), np.zeros(len(skin.points_mm))
+    apart_mm, nearest = tree.query(skin.points_mm, 2.5)
     on_face = np.isfinite(apart_mm) & (face.reach.take(nearest, mode="clip") < 1)
-    apart_mm, nearest = tree.query(skin.points_mm[on_face], 4)
+    apart_mm, nearest = tree.query(skin.points_mm[on_face], count=4)
     weights = 1 / (apart_mm + 0.1) ** 2
     departure[on_face] = np.average(face.departure_mm[nearest], axis=1, weights=weights)
     return departure

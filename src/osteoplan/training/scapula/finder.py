@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
 from osteoplan.geometry.arrays import Array, affine, transform
 from osteoplan.geometry.crops import channels
+from osteoplan.geometry.neighbours import Tree
 from osteoplan.geometry.volume import Volume, centred_grid
 from osteoplan.phantom.scapula.library import WHOLE_SHAPE, WHOLE_STEP_MM, Library
 from osteoplan.shoulder.scapula.ct.frames import COORDINATE_MM, FINDER_SHAPE, FINDER_STEP_MM
@@ -53,7 +53,7 @@ def sample(rng: Generator, library: Library, real: Sequence[Example]) -> tuple[A
         below = np.floor(transform(np.linalg.inv(grid), example.bone_mm)).astype(int)
         for corner in np.argwhere(np.ones((2, 2, 2))):
             on[tuple(np.clip(below + corner, 0, np.array(FINDER_SHAPE) - 1).T)] = True
-        apart, nearest = cKDTree(example.bone_mm).query(transform(grid, np.argwhere(on)))
+        apart, nearest = Tree(example.bone_mm).query(transform(grid, np.argwhere(on)))
         places[:, on] = example.atlas_mm[nearest].T / COORDINATE_MM
         on[on] = apart < ON_BONE_MM
     if rng.random() < OTHER_SIDE_SHARE:

@@ -46,6 +46,7 @@ SECTIONS = {
         "train surface": ("models.shoulder:surface", "Train the network for the bone's surface."),
         "train refiner": ("models.shoulder:refiner", "Train the surface refiner."),
         "train fracture": ("models.shoulder:fracture", "Train the network that finds fractures."),
+        "train cortex": ("models.shoulder:cortex", "Train the network that finds a broken cortex."),
         "train uncertainty": ("models.shoulder:uncertainty", "Calibrate the plane's 90% bounds."),
         "train scapula-atlas": ("models.scapula:atlas", "Build the scapula's atlas."),
         "train scapula-surface": ("models.scapula:surface", "Train the scapula's surface network."),

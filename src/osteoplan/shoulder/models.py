@@ -35,7 +35,7 @@ class Models:
         return ErrorModel.load(model_path("uncertainty.json", self.folder))
 
     def network(self, name: str) -> "Network":
-        """One of locator, surface, refiner and fracture, or a stage of the cascade."""
+        """One of locator, surface, refiner, fracture and cortex, or a stage of the cascade."""
         from osteoplan.weights.network import load_network  # a mesh needs no ONNX Runtime
 
         return load_network(model_path(f"{name}.onnx", self.folder))

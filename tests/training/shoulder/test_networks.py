@@ -23,7 +23,7 @@ def torch():
 
 @pytest.fixture(scope="module")
 def tasks(torch, bone, ct, pose, tmp_path_factory):
-    from osteoplan.training.shoulder import fracture, locator, refiner, surface
+    from osteoplan.training.shoulder import cortex, fracture, locator, refiner, surface
     from osteoplan.training.shoulder.real_heads import real_heads
     from osteoplan.training.shoulder.scans import TrainingScans
 
@@ -41,14 +41,15 @@ def tasks(torch, bone, ct, pose, tmp_path_factory):
     (folder / "real/labels.json").write_text(json.dumps(native))
     scans = TrainingScans(library, real_heads(folder / "real", None), count=10)
     return {
-        "locator": locator.task(library, folder),
+        "locator": locator.task(scans, folder),
         "fracture": fracture.task(scans),
+        "cortex": cortex.task(scans),
         "surface": surface.task(scans),
         "refiner": refiner.task(scans),
     }
 
 
-@pytest.mark.parametrize("name", ["locator", "fracture", "surface", "refiner"])
+@pytest.mark.parametrize("name", ["locator", "fracture", "cortex", "surface", "refiner"])
 def test_the_loss_falls_and_onnx_matches_pytorch(torch, tasks, name, tmp_path):
     from osteoplan.training.loop import Schedule, train
 
@@ -81,7 +82,7 @@ def test_a_killed_run_resumes_to_the_same_weights(torch, tasks, tmp_path):
         train(replace(task, fingerprint="new films"), schedule, tmp_path / "b", kill)
 
 
-@pytest.mark.parametrize("name", ["surface", "refiner", "fracture"])
+@pytest.mark.parametrize("name", ["locator", "surface", "refiner", "fracture", "cortex"])
 def test_fine_tuning_starts_from_the_exported_networks_answers(torch, tasks, name):
     from osteoplan.training.warm_start import fine_tuned
 

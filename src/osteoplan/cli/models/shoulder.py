@@ -1,10 +1,11 @@
 """`osteoplan train` and `osteoplan evaluate`, for the shoulder's models."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -23,15 +24,15 @@ from osteoplan.plan.shoulder import Method
 from osteoplan.training.shoulder.atlas import write_atlases
 from osteoplan.training.shoulder.uncertainty import calibrate
 
+if TYPE_CHECKING:
+    from osteoplan.training.loop import Task
+    from osteoplan.training.shoulder.scans import TrainingScans
+
 
 def atlas(bones: Path, /, *, output: Output, seed: int = 0) -> None:
     """Build the atlas from the meshes that labels.json in BONES marks `train`."""
     write_atlases(load_bones(bones, "train"), output, seed)
     log(f"Wrote atlas.npz and elbow.npz in {output}")
-
-
-def _library(bones: Path, training: Training) -> Library:
-    return Library(load_bones(bones, "train"), training.output / "phantoms", training.seed)
 
 
 def _person_by_person(bones: list[Bone], models: Path | None) -> Iterator[tuple[list[Bone], Path]]:
@@ -44,26 +45,35 @@ def _person_by_person(bones: list[Bone], models: Path | None) -> Iterator[tuple[
             yield [bone for bone in bones if bone.person == person], Path(fold)
 
 
-def locator(bones: Path, scans: Path, /, *, steps: int = 4000, training: Training) -> None:
-    """Train the locator on the `train` CT in SCANS and on phantoms of BONES."""
-    from osteoplan.training.shoulder.locator import task
-
-    training.run(task(_library(bones, training), scans), steps)
-
-
 def _train(
-    name: str, bones: Path, scans: Path | None, start: Path | None, steps: int, training: Training
+    task_of: "Callable[[TrainingScans], Task]",
+    bones: Path,
+    scans: Path | None,
+    start: Path | None,
+    steps: int,
+    training: Training,
 ) -> None:
     """Train on scans of phantoms and of real heads, which the models in `start` pseudo-label."""
-    from osteoplan.training.shoulder import fracture, refiner, surface
     from osteoplan.training.shoulder.real_heads import real_heads
     from osteoplan.training.shoulder.scans import TrainingScans
     from osteoplan.training.warm_start import fine_tuned
 
-    tasks = {"surface": surface.task, "refiner": refiner.task, "fracture": fracture.task}
-    real = real_heads(scans, start) if scans else []
-    task = tasks[name](TrainingScans(_library(bones, training), real))
+    library = Library(load_bones(bones, "train"), training.output / "phantoms", training.seed)
+    task = task_of(TrainingScans(library, real_heads(scans, start) if scans else []))
     training.run(fine_tuned(task, start) if start else task, steps)
+
+
+def locator(
+    bones: Path, scans: Path, /, *, start: Path | None = None, steps: int = 4000, training: Training
+) -> None:
+    """Train the locator on the `train` CT in SCANS and on phantoms of BONES.
+
+    Args:
+        start: A folder of models to fine-tune. They, or else the bundled ones, label the CT.
+    """
+    from osteoplan.training.shoulder.locator import task
+
+    _train(partial(task, folder=scans), bones, scans, start, steps, training)
 
 
 def surface(
@@ -80,7 +90,9 @@ def surface(
     Args:
         start: A folder of models to fine-tune. They, or else the bundled ones, label the CT.
     """
-    _train("surface", bones, scans, start, steps, training)
+    from osteoplan.training.shoulder.surface import task
+
+    _train(task, bones, scans, start, steps, training)
 
 
 def refiner(
@@ -97,7 +109,9 @@ def refiner(
     Args:
         start: A folder of models to fine-tune. They, or else the bundled ones, label the CT.
     """
-    _train("refiner", bones, scans, start, steps, training)
+    from osteoplan.training.shoulder.refiner import task
+
+    _train(task, bones, scans, start, steps, training)
 
 
 def fracture(
@@ -108,7 +122,28 @@ def fracture(
     Args:
         start: A folder of models to fine-tune. They, or else the bundled ones, label the CT.
     """
-    _train("fracture", bones, scans, start, steps, training)
+    from osteoplan.training.shoulder.fracture import task
+
+    _train(task, bones, scans, start, steps, training)
+
+
+def cortex(
+    bones: Path,
+    scans: Path,
+    /,
+    *,
+    start: Path | None = None,
+    steps: int = 12000,
+    training: Training,
+) -> None:
+    """Train the network that finds a broken cortex, on phantoms of BONES and the CT in SCANS.
+
+    Args:
+        start: A folder of models to fine-tune. They, or else the bundled ones, label the CT.
+    """
+    from osteoplan.training.shoulder.cortex import task
+
+    _train(task, bones, scans, start, steps, training)
 
 
 def uncertainty(

@@ -21,7 +21,7 @@ from osteoplan.shoulder.ct.checks import (
     why_hidden,
 )
 from osteoplan.shoulder.ct.field_of_view import FieldOfView, immersed, is_dry
-from osteoplan.shoulder.ct.fracture import MAX_FRACTURE_MM3, fracture_mm3
+from osteoplan.shoulder.ct.fracture import fracture_signs
 from osteoplan.shoulder.ct.laterality import check_laterality, side_by_axis, side_by_place
 from osteoplan.shoulder.ct.locate import Candidate, locate, overview
 from osteoplan.shoulder.ct.refine import Refined, refine
@@ -94,7 +94,7 @@ def _humerus(
     tile, surface, ball = _head(view, network, candidate.center_mm)
     sides = search(models.atlas, surface, ball, view.seen)
     fit = sides[0][1]
-    fracture = fracture_mm3(view, models.network("fracture"), fit, tile.distance) / MAX_FRACTURE_MM3
+    fracture = fracture_signs(view, models, fit, tile.distance)
     if fracture > 1:
         check_whole(view, fit)  # a head that is cut off can look broken
         raise Refusal(checks.FRAGMENTS)

@@ -42,7 +42,7 @@ def overview(volume: Volume) -> Volume:
 
 def locate(coarse: Volume, network: Network) -> list[Candidate]:
     """The peaks of the locator's heat map over an `overview`, best first."""
-    heat = special.expit(network(channels(_without_metal(coarse.values))[None])[0, 0] - 5)
+    heat = special.expit(network(channels(without_metal(coarse.values))[None])[0, 0] - 5)
     found: list[Candidate] = []
     while len(found) < MAX_CANDIDATES and heat.max() >= MIN_SCORE:
         peak = np.array(np.unravel_index(heat.argmax(), heat.shape))
@@ -54,8 +54,8 @@ def locate(coarse: Volume, network: Network) -> list[Candidate]:
     return found
 
 
-def _without_metal(hu: Array) -> Array:
-    """Cancellous bone in place of metal and its halo, which the locator never saw."""
+def without_metal(hu: Array) -> Array:
+    """Cancellous bone in place of metal and its halo."""
     metal = hu > METAL_HU
     return (
         np.where(ndimage.maximum_filter(metal, 3), np.clip(hu, 50, 200), hu) if metal.any() else hu

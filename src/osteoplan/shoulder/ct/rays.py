@@ -4,7 +4,7 @@ The map is azimuthal and equidistant, with its pole near the top of the bone. It
 bone, so a network that reads it needs no notion of pose.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,14 +12,18 @@ import numpy as np
 from scipy import ndimage
 
 from osteoplan.geometry.arrays import Array, basis, unit
-from osteoplan.geometry.crops import channels
+from osteoplan.geometry.crops import channels, smoothed, window
 from osteoplan.geometry.volume import Volume
+from osteoplan.shoulder.ct.field_of_view import FieldOfView
+from osteoplan.shoulder.shape_model.atlas import RADIUS_MM
+from osteoplan.shoulder.shape_model.fit import Fit
 
 SIZE = 64
 SPAN = np.radians(135)  # from the pole to the middle of the map's edge
 DEPTHS_MM = np.arange(-6.5, 5.1, 0.5)
 CHANNELS = 2 * len(DEPTHS_MM) + 7
 REACH = np.linspace(0.3, 1.7, 22)  # in head radii
+FINEST_MM = 1.0  # finer scans are averaged to this, which is what the networks were trained on
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,12 @@ class Rays:
         axes[:, 1] *= np.sign(axes[:, 1] @ back)
         return cls(center_mm - 0.25 * radius_mm * normal, axes, radius_mm)
 
+    @classmethod
+    def of_fit(cls, fit: Fit) -> Self:
+        """The fan that a rough fit aims."""
+        _, back, up = fit.axes.T
+        return cls.of(fit.atlas_to_world[:3, 3], RADIUS_MM * fit.scale, fit.plane.normal, up, back)
+
     @cached_property
     def directions(self) -> Array:
         """(SIZE, SIZE, 3) unit vectors."""
@@ -48,6 +58,16 @@ class Rays:
     def points(self, radii_mm: Array) -> Array:
         """World points at (SIZE, SIZE, K) distances along the rays."""
         return self.origin_mm + self.directions[:, :, None] * radii_mm[..., None]
+
+    def surface(self, radii_mm: Array) -> Array:
+        """The (SIZE, SIZE, 3) points at one distance along each ray."""
+        return self.points(radii_mm[..., None])[:, :, 0]
+
+    def image(self, view: FieldOfView, radii_mm: Array) -> Volume:
+        """The part of a scan that the profiles near a surface read."""
+        reach = self.points(radii_mm[..., None] + DEPTHS_MM[[0, -1]])
+        image = smoothed(window(view.scan.volume, reach, margin=6), FINEST_MM)
+        return replace(image, values=image.values - view.offset_hu)
 
     def cast(self, distance: Volume) -> Array:
         """How far each ray runs before it first leaves the bone, at most to the end of `REACH`."""
@@ -61,7 +81,7 @@ class Rays:
 
     def trust(self, radii_mm: Array) -> Array:
         """From 1 where rays meet the surface squarely to 0 where they graze or leave the map."""
-        points = self.points(radii_mm[..., None])[:, :, 0]
+        points = self.surface(radii_mm)
         normals = unit(np.cross(*np.gradient(points, axis=(0, 1))))
         facing = ndimage.minimum_filter(np.abs((normals * self.directions).sum(axis=-1)), 3)
         polar = np.arccos(self.directions @ self.axes[:, 2])
@@ -95,7 +115,7 @@ class Rays:
         axis = image.spacing_mm.argmax()
         coarse = max(image.spacing_mm[axis] - 1.5, 0) / 2.5
         across = self.directions @ unit(image.world_to_voxel[axis, :3])
-        phase = 2 * np.pi * image.to_voxel(self.points(radii_mm[..., None]))[:, :, 0, axis]
+        phase = 2 * np.pi * image.to_voxel(self.surface(radii_mm))[..., axis]
         return [
             coarse * v for v in (across**2, np.abs(across) * np.cos(phase), across * np.sin(phase))
         ]

@@ -1,17 +1,15 @@
 """Move the head's surface to where the image puts it, at the scan's own resolution."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from osteoplan.geometry.arrays import Array, ramp, unit
-from osteoplan.geometry.crops import smoothed, window
 from osteoplan.geometry.mesh import Mesh
 from osteoplan.geometry.volume import Volume
 from osteoplan.shoulder.ct.field_of_view import FieldOfView
-from osteoplan.shoulder.ct.rays import DEPTHS_MM, Rays
-from osteoplan.shoulder.shape_model.atlas import RADIUS_MM
+from osteoplan.shoulder.ct.rays import Rays
 from osteoplan.shoulder.shape_model.fit import Fit
 from osteoplan.weights.network import Network
 
@@ -21,7 +19,6 @@ SETTLED_MM = 0.2  # a pass that moves the joint surface less, on average, is the
 # the first of these means to the second.
 OSTEOPHYTE_MM = (1.1, 1.8)
 SURE_LOGIT = 2.0  # odds of 7 to 1
-FINEST_MM = 1.0  # finer scans are averaged to this, which is what the network was trained on
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +50,9 @@ class Refined:
 
 def refine(view: FieldOfView, network: Network, field: Volume, mesh: Mesh, fit: Fit) -> Refined:
     """Refine the `mesh` of a signed distance `field`, along rays that the rough `fit` aims."""
-    _, back, up = fit.axes.T
-    rays = Rays.of(fit.atlas_to_world[:3, 3], RADIUS_MM * fit.scale, fit.plane.normal, up, back)
+    rays = Rays.of_fit(fit)
     rough = radii = rays.cast(field)
-    reach = rays.points(rough[..., None] + DEPTHS_MM[[0, -1]])
-    image = smoothed(window(view.scan.volume, reach, margin=6), FINEST_MM)
-    image = replace(image, values=image.values - view.offset_hu)
-    points = rays.points(rough[..., None])[:, :, 0]
+    image, points = rays.image(view, rough), rays.surface(rough)
     seen = view.seen(points)
     trust = rays.trust(rough) * seen
     joint = trust * (fit.plane.heights_mm(points) > 0)

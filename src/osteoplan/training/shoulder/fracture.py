@@ -1,5 +1,6 @@
 """The fracture network, learned from synthetic and real heads that are broken in the image."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -13,15 +14,15 @@ from osteoplan.geometry.arrays import Array, affine, ramp, transform
 from osteoplan.geometry.crops import channels, smoothed
 from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import Volume, grid_points
+from osteoplan.phantom.shoulder.cube import Phantom
 from osteoplan.phantom.shoulder.fractures import KINDS, Fracture
-from osteoplan.shoulder.ct.fracture import BIAS, CROP, GRID, MAX_FRACTURE_MM3, STEP_MM
+from osteoplan.shoulder.ct.fracture import BIAS, CROP, GRID, MARKED_VOXELS, STEP_MM
 from osteoplan.training.loop import Task, stacked
 from osteoplan.training.shoulder.scans import TrainingScans
 from osteoplan.training.unet import UNet
 
 ECHOES = 2
-MARKED = round(2 * MAX_FRACTURE_MM3 / STEP_MM**3)  # voxels, the middle one of which decides
-KIND_SHARES = (0.38, 0.32, 0.08, 0.22)
+KIND_SHARES = (0.25, 0.52, 0.04, 0.19)  # the cortex network sees little of the surgical neck
 
 
 def task(scans: TrainingScans) -> Task:
@@ -32,7 +33,19 @@ def task(scans: TrainingScans) -> Task:
         return stacked(_pair(rng, scans, points))
 
     network = partial(UNet, 3, 2, 1, (32, 48, 96), halve=True)
-    return Task("fracture", network, batch, _loss, scans.fingerprint, ECHOES)
+    return Task("fracture", network, batch, partial(loss, MARKED_VOXELS), scans.fingerprint, ECHOES)
+
+
+def drawn(rng: Generator, truth: Phantom, shares: Sequence[float]) -> tuple[Fracture, Array]:
+    """A fracture of one of `KINDS`, and how it moves the frame of a rough fit."""
+    kind = KINDS[rng.choice(len(KINDS), p=shares)]
+    fracture = Fracture.random(rng, kind, truth.center_mm, truth.normal, rng.triangular(12, 16, 35))
+    if fracture.level_mm >= 0 and kind != "anatomical neck":
+        return fracture, np.eye(4)
+    # The frame goes with the head's centre, and takes any share of its turn.
+    share = rng.random() ** (2 if kind == "anatomical neck" else 0.3)
+    turn = Rotation.from_matrix(fracture.motion[:3, :3]) ** share
+    return fracture, affine(turn.as_matrix(), fracture.motion[:3, 3])
 
 
 def _pair(rng: Generator, scans: TrainingScans, grid_mm: Array) -> list[tuple[Array, ...]]:
@@ -51,14 +64,7 @@ def _pair(rng: Generator, scans: TrainingScans, grid_mm: Array) -> list[tuple[Ar
         return [(channels(image := hu(at)), (gap(at) > 0.5) & ~np.isnan(image)) for at in views]
     distance = partial(field, Volume(truth.distance_mm, np.eye(4)), 8.0)
     points = _jittered(rng, grid_mm)
-    kind = KINDS[rng.choice(len(KINDS), p=KIND_SHARES)]
-    fracture = Fracture.random(rng, kind, truth.center_mm, truth.normal, rng.triangular(12, 16, 35))
-    followed = np.eye(4)
-    if fracture.level_mm < 0 or kind == "anatomical neck":
-        # The fitted frame goes with the head's centre, and takes any share of its turn.
-        share = rng.random() ** (2 if kind == "anatomical neck" else 0.3)
-        turn = Rotation.from_matrix(fracture.motion[:3, :3]) ** share
-        followed = affine(turn.as_matrix(), fracture.motion[:3, 3])
+    fracture, followed = drawn(rng, truth, KIND_SHARES)
     intact = hu(points)
     broken, crack = fracture.paint(rng, transform(followed.astype("f4"), points), hu, distance)
     if rng.random() < 0.35:  # a real fracture is no sharper, and no less noisy, than its scan
@@ -81,11 +87,11 @@ def _jittered(rng: Generator, grid_mm: Array) -> Array:
     return points + below * np.cross(rng.normal(0, 0.07, 3).astype(np.float32), points)
 
 
-def _loss(output: Tensor, crack: Tensor) -> Tensor:
-    """Cross-entropy of each voxel, and of each head by the voxels that are marked most."""
+def loss(marked: int, output: Tensor, crack: Tensor) -> Tensor:
+    """Cross-entropy of each place, and of each head by its `marked` likeliest places."""
     entropy = functional.binary_cross_entropy_with_logits
     logits, crack = output.flatten(1) + BIAS, crack.flatten(1)
     in_view = crack.sum(dim=1)
-    broken, intact = (in_view > MARKED).float(), (in_view == 0).float()
-    heads = entropy(logits.topk(MARKED).values.mean(dim=1), broken, broken + 2 * intact)
+    broken, intact = (in_view > marked).float(), (in_view == 0).float()
+    heads = entropy(logits.topk(marked).values.mean(dim=1), broken, broken + 2 * intact)
     return 5 * entropy(logits, crack, pos_weight=crack.new_tensor(3.0)) + 0.1 * heads

@@ -10,6 +10,7 @@ from torch.nn import functional
 from osteoplan.geometry.arrays import Array, unit
 from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import Volume
+from osteoplan.phantom.shoulder.cube import Phantom
 from osteoplan.shoulder.ct.rays import CHANNELS, SIZE, Rays
 from osteoplan.shoulder.shape_model.atlas import RADIUS_MM
 from osteoplan.training.loop import Task, stacked
@@ -36,27 +37,38 @@ def task(scans: TrainingScans) -> Task:
     )
 
 
-def _sample(rng: Generator, scans: TrainingScans) -> tuple[Array, ...]:
-    scan = scans.head(rng)
-    while scan.truth.slice_step > MAX_LABEL_SLICE_MM or scan.truth.crack.any():
-        scan = scans.head(rng)
-    truth = scan.truth
-    bone_to_voxel = np.linalg.inv(truth.voxel_to_bone)
+def aimed(rng: Generator, truth: Phantom, motion: Array) -> Rays:
+    """The rays that a rough fit gives a head, after a motion in the bone frame."""
+    bone_to_voxel = np.linalg.inv(truth.voxel_to_bone) @ motion
     linear = bone_to_voxel[:3, :3]
     normal, up = (
         unit(linear @ (way + rng.normal(0, 0.08, 3))) for way in (truth.normal, [0, 0, 1])
     )
     radius = RADIUS_MM * truth.scale * rng.uniform(0.95, 1.05)
-    rays = Rays.of(bone_to_voxel[:3, 3] + rng.normal(0, 1, 3), radius, normal, up, linear[:, 1])
+    return Rays.of(bone_to_voxel[:3, 3] + rng.normal(0, 1, 3), radius, normal, up, linear[:, 1])
+
+
+def first_errors_mm(rng: Generator, coated: Array) -> Array:
+    """The errors of a first surface along each ray. Where that is `coated`, it may lie on top."""
+    errors = coated * max(rng.uniform(-1.2, 2.2), 0)
+    for scale, size_mm in ((3, 0.4), (7, 0.8), (16, 0.8)):
+        errors = errors + rng.uniform(0, size_mm) * smooth_noise(rng, (SIZE, SIZE), scale)
+    return errors
+
+
+def _sample(rng: Generator, scans: TrainingScans) -> tuple[Array, ...]:
+    scan = scans.head(rng)
+    while scan.truth.slice_step > MAX_LABEL_SLICE_MM or scan.truth.crack.any():
+        scan = scans.head(rng)
+    truth = scan.truth
+    rays = aimed(rng, truth, np.eye(4))
     native = outer = rays.cast(Volume(truth.distance_mm, np.eye(4)))
     if truth.osteophyte_mm.any():
         native = rays.cast(Volume(truth.distance_mm + truth.osteophyte_mm, np.eye(4)))
-    points = rays.points(outer[..., None])[:, :, 0]
+    points = rays.surface(outer)
     coated = scan.sample(scan.coated, points)
     rough = ndimage.gaussian_filter(outer, rng.uniform(0.6, 2)) + rng.normal(0, 0.3)
-    rough += coated * max(rng.uniform(-1.2, 2.2), 0)  # the first surface may lie on the contrast
-    for scale, size in ((3, 0.4), (7, 0.8), (16, 0.8)):
-        rough += rng.uniform(0, size) * smooth_noise(rng, (SIZE, SIZE), scale)
+    rough += first_errors_mm(rng, coated)
     seen = (scan.sample(truth.known.view(np.uint8), points) > 0.99) & (
         scan.image.depth_mm(points) > 0
     )

@@ -138,12 +138,13 @@ def _field_of_view(rng: Generator, image: Volume) -> tuple[Volume, Array]:
     if rng.random() < 0.12:  # the edge of the reconstructed circle
         way = unit(rng.normal(size=3))
         edge_mm = way @ MIDDLE + rng.uniform(10, 40)
-        values[_along_mm(way, grid, values.shape) > edge_mm] = AIR_HU
-        known = _along_mm(way, np.eye(4), CUBE) < edge_mm
+        values[along_mm(way, grid, values.shape) > edge_mm] = AIR_HU
+        known = along_mm(way, np.eye(4), CUBE) < edge_mm
     return Volume(values, grid), known
 
 
-def _along_mm(way: Array, voxel_to_world: Array, shape: tuple[int, ...]) -> Array:
+def along_mm(way: Array, voxel_to_world: Array, shape: tuple[int, ...]) -> Array:
+    """Each voxel's position along a direction."""
     index = np.ogrid[tuple(map(slice, shape))]
     *steps, start = way @ voxel_to_world[:3]
     return start + sum(steps[axis] * index[axis] for axis in range(3))

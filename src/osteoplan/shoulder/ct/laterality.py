@@ -57,11 +57,13 @@ def _side_by_skin(coarse: Volume, center_mm: Array) -> Side | None:
 
 
 def _air_hu(coarse: Volume) -> float:
-    """The value of air, which an uncalibrated scan shifts: a peak far sharper than any lung's."""
+    """The value of air, which an uncalibrated scan shifts: a cliff steeper than any lung's."""
     dark = coarse.values[(coarse.values > AIR_HU + 5) & (coarse.values < -700)]
-    counts, edges = np.histogram(dark, np.arange(AIR_HU, -835, 10))
-    counts = ndimage.uniform_filter1d(counts * 3.0, 3, mode="constant")
-    return float(edges[counts.argmax()] + 5) if counts.max() > 0.45 * len(dark) else AIR_HU
+    levels = np.arange(AIR_HU, -840, 5)
+    darker = np.searchsorted(np.sort(dark), [levels - 20, levels, levels + 20])
+    below, above = np.diff(darker, axis=0)
+    cliffs = (above > 0.1 * len(dark)) & (above > 15 * below)
+    return float(levels[cliffs][-1] + 5) if cliffs.any() else AIR_HU
 
 
 def _lung_mm(coarse: Volume) -> Array:

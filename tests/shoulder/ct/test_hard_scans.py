@@ -16,6 +16,9 @@ from osteoplan.geometry.shapes import spread_directions
 from osteoplan.io.read3d import read_3d
 from osteoplan.io.volumes.nifti import read_nifti
 from osteoplan.phantom.shoulder.metal import with_metal
+from osteoplan.shoulder.ct.humeri import SURE_SCORE
+from osteoplan.shoulder.ct.locate import locate, overview
+from osteoplan.shoulder.models import Models
 
 plan_shoulder = partial(osteoplan.plan_shoulder, bone="humerus")
 run_shoulder = partial(osteoplan.run_shoulder, bone="humerus")
@@ -94,15 +97,26 @@ def test_anchors_with_streaks_are_measured(case):
     assert_unchanged(with_metal(np.random.default_rng(0), case.image, pose, 2), case, 0.7, 2.5)
 
 
+def test_a_head_full_of_screws_is_still_found(case):
+    rng, pose = np.random.default_rng(0), case.humerus.fit.atlas_to_world
+    for _ in range(6):
+        best, *_ = locate(
+            overview(with_metal(rng, case.image, pose, 3)), Models().network("locator")
+        )
+        assert best.score > SURE_SCORE
+        assert np.linalg.norm(best.center_mm - case.humerus.head.center_mm) < 8
+
+
 @pytest.mark.parametrize("dry", [False, True])
 def test_a_bone_in_air_is_measured(case, dry):
     assert_unchanged(case.in_air(dry), case, 1, 3)
 
 
-@pytest.mark.parametrize("shift_hu", [-100, 100])
-def test_shifted_air_is_not_taken_for_lung(shared_data, shift_hu):
+@pytest.mark.parametrize(("shift_hu", "reach_mm"), [(-100, 500), (100, 500), (100, 62)])
+def test_shifted_air_is_not_taken_for_lung(shared_data, shift_hu, reach_mm):
     base = run_shoulder(shared_data / "ct/native/sts-008.nii.gz")
-    volume = base.input.volume
+    ball = base.humeri[0].head.center_mm + reach_mm * spread_directions(50)
+    volume = window(base.input.volume, ball)
     (found,) = plan_shoulder(replace(volume, values=volume.values + shift_hu)).shoulders
     assert found.side == "left"
     assert changes(found, base.plan.shoulders[0], SAME)["normal_deg"] < 2

@@ -57,6 +57,8 @@ def humeri_of(
     if not any(c.score >= SURE_SCORE for c in candidates) and is_dry(coarse):
         candidates = locate(immersed(coarse), models.network("locator")) or candidates
     sure = [c.center_mm for c in candidates if c.score >= SURE_SCORE]
+    if len(sure) >= 2:  # both heads are found, so a faint peak is a vertebra or the like
+        candidates = [c for c in candidates if c.score >= SURE_SCORE]
     # A scan that is tagged with one side may well show the other shoulder too.
     tagged = scan.laterality if len(sure) < 2 else None
 

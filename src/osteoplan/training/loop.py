@@ -106,10 +106,11 @@ def train(task: Task, schedule: Schedule, folder: Path, progress: Progress) -> n
         loss = task.loss(output.float(), *truth)
         network.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        for optimiser in steppers:
-            optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
-            optimiser.step()
+        # A step that overflows would spoil every weight, and the checkpoint with them.
+        if nn.utils.clip_grad_norm_(network.parameters(), 2.0).isfinite():
+            for optimiser in steppers:
+                optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
+                optimiser.step()
         losses.append(loss.item())
         if (step + 1) % schedule.checkpoint_steps == 0 or step + 1 == schedule.steps:
             checkpoint.save(step + 1)

@@ -63,6 +63,14 @@ def test_the_loss_falls_and_onnx_matches_pytorch(torch, tasks, name, tmp_path):
     )
 
 
+def test_a_step_that_overflows_spoils_no_weight(torch, tasks, tmp_path):
+    from osteoplan.training.loop import Schedule, train
+
+    task = replace(tasks["refiner"], loss=lambda output, *_: output.sum() * np.inf)
+    network = train(task, Schedule(2), tmp_path, lambda *_: None)
+    assert all(weights.isfinite().all() for weights in network.parameters())
+
+
 def test_a_killed_run_resumes_to_the_same_weights(torch, tasks, tmp_path):
     from osteoplan.training.loop import Schedule, train
 

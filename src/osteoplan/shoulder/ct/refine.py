@@ -14,6 +14,7 @@ from osteoplan.shoulder.shape_model.fit import Fit
 from osteoplan.weights.network import Network
 
 PASSES = (2, 4)  # the least and the most; more are needed only where the first surface was far off
+BLUR = 0.8  # in rays, of the surface that each pass starts from
 SETTLED_MM = 0.2  # a pass that moves the joint surface less, on average, is the last
 # A sound lip can read as a little osteophyte, so they count as the thickest 100 rays pass from
 # the first of these means to the second.
@@ -61,7 +62,7 @@ def refine(view: FieldOfView, network: Network, field: Volume, mesh: Mesh, fit: 
         return float((chart * weights).sum() / max(weights.sum(), 1))
 
     for count in range(1, PASSES[1] + 1):
-        start = ndimage.gaussian_filter(radii, 0.8)
+        start = ndimage.gaussian_filter(radii, BLUR)
         offset, log_error, *findings = network(rays.profiles(image, start)[None])[0]
         radii = rough + trust * (start + offset - rough)
         if count >= PASSES[0] and mean(np.abs(offset), joint) < SETTLED_MM:

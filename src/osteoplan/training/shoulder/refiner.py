@@ -11,7 +11,8 @@ from osteoplan.geometry.arrays import Array, unit
 from osteoplan.geometry.filters import smooth_noise
 from osteoplan.geometry.volume import Volume
 from osteoplan.phantom.shoulder.cube import Phantom
-from osteoplan.shoulder.ct.rays import CHANNELS, SIZE, Rays
+from osteoplan.shoulder.ct.rays import CHANNELS, REACH, SIZE, Rays
+from osteoplan.shoulder.ct.refine import BLUR
 from osteoplan.shoulder.shape_model.atlas import RADIUS_MM
 from osteoplan.training.loop import Task, stacked
 from osteoplan.training.shoulder.scans import TrainingScans
@@ -44,16 +45,24 @@ def aimed(rng: Generator, truth: Phantom, motion: Array) -> Rays:
     normal, up = (
         unit(linear @ (way + rng.normal(0, 0.08, 3))) for way in (truth.normal, [0, 0, 1])
     )
-    radius = RADIUS_MM * truth.scale * rng.uniform(0.95, 1.05)
+    radius = RADIUS_MM * truth.scale * rng.uniform(0.93, 1.15)  # contrast makes it larger
     return Rays.of(bone_to_voxel[:3, 3] + rng.normal(0, 1, 3), radius, normal, up, linear[:, 1])
 
 
 def first_errors_mm(rng: Generator, coated: Array) -> Array:
     """The errors of a first surface along each ray. Where that is `coated`, it may lie on top."""
-    errors = coated * max(rng.uniform(-1.2, 2.2), 0)
+    patches = np.clip(1 + rng.uniform(0, 0.6) * smooth_noise(rng, (SIZE, SIZE), 12), 0, 1.2)
+    errors = coated * patches * max(rng.uniform(-1.2, 4.5), 0)
     for scale, size_mm in ((3, 0.4), (7, 0.8), (16, 0.8)):
         errors = errors + rng.uniform(0, size_mm) * smooth_noise(rng, (SIZE, SIZE), scale)
     return errors
+
+
+def _exits_mm(rays: Rays, image: Volume) -> Array:
+    """How far each ray runs inside a scan, at whose edge a first surface is closed."""
+    steps = rays.directions @ image.world_to_voxel[:3, :3].T
+    edges = np.where(steps > 0, image.values.shape, 0) - 0.5 - image.to_voxel(rays.origin_mm)
+    return np.maximum((edges / steps).min(axis=-1), REACH[0] * rays.radius_mm)
 
 
 def _sample(rng: Generator, scans: TrainingScans) -> tuple[Array, ...]:
@@ -67,8 +76,9 @@ def _sample(rng: Generator, scans: TrainingScans) -> tuple[Array, ...]:
         native = rays.cast(Volume(truth.distance_mm + truth.osteophyte_mm, np.eye(4)))
     points = rays.surface(outer)
     coated = scan.sample(scan.coated, points)
-    rough = ndimage.gaussian_filter(outer, rng.uniform(0.6, 2)) + rng.normal(0, 0.3)
-    rough += first_errors_mm(rng, coated)
+    rough = ndimage.gaussian_filter(outer, rng.uniform(0, 1.8)) + first_errors_mm(rng, coated)
+    rough += rng.normal(0, rng.choice([0.3, 0.9], p=[0.7, 0.3]))
+    rough = ndimage.gaussian_filter(np.minimum(rough, _exits_mm(rays, scan.image)), BLUR)
     seen = (scan.sample(truth.known.view(np.uint8), points) > 0.99) & (
         scan.image.depth_mm(points) > 0
     )

@@ -101,7 +101,7 @@ def refiner(
     /,
     *,
     start: Path | None = None,
-    steps: int = 5000,
+    steps: int = 25000,
     training: Training,
 ) -> None:
     """Train the surface's refiner on phantoms of the `train` meshes in BONES, and the CT in SCANS.
@@ -115,7 +115,13 @@ def refiner(
 
 
 def fracture(
-    bones: Path, scans: Path, /, *, start: Path | None = None, steps: int = 6000, training: Training
+    bones: Path,
+    scans: Path,
+    /,
+    *,
+    start: Path | None = None,
+    steps: int = 12000,
+    training: Training,
 ) -> None:
     """Train the fracture network on phantoms of BONES and on the `train` CT in SCANS.
 
@@ -133,7 +139,7 @@ def cortex(
     /,
     *,
     start: Path | None = None,
-    steps: int = 12000,
+    steps: int = 20000,
     training: Training,
 ) -> None:
     """Train the network that finds a broken cortex, on phantoms of BONES and the CT in SCANS.

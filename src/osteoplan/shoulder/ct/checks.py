@@ -17,8 +17,8 @@ from osteoplan.shoulder.shape_model.fit import Fit
 # and, clear of any contrast in the joint, more than any sclerosis.
 DENSE = ((2500, 28, 2500), (1600, 17, 4000))
 MAX_SURFACE_ERROR_MM = 0.45  # sound scans reach about 0.3, at 5 mm slices
-MAX_COATED_ERROR_MM = 0.4  # contrast that is told from the bone gives up to 0.35
-MAX_UNDECIDED = 0.3  # sclerosis gives up to about 0.2; a film as bright as cortex, over a third
+MAX_COATED_ERROR_MM = 0.29  # contrast that is told from the bone seldom gives more
+MAX_UNDECIDED = 0.28  # sclerosis gives up to about 0.2; a film as bright as cortex, 0.3 or more
 MAX_RIM_UNSEEN = 0.25  # with more cut off, the refiner lacks bare cortex to compare the joint with
 ARTHRITIC_MM = 2.5  # of osteophyte; the edge of a film of contrast reads as less
 

@@ -13,9 +13,9 @@ from osteoplan.shoulder.ct.rays import Rays
 from osteoplan.shoulder.shape_model.fit import Fit
 from osteoplan.weights.network import Network
 
-PASSES = (2, 4)  # the least and the most; more are needed only where the first surface was far off
+PASSES = (2, 7)  # the least and the most; more are needed only where the first surface was far off
 BLUR = 0.8  # in rays, of the surface that each pass starts from
-SETTLED_MM = 0.2  # a pass that moves the joint surface less, on average, is the last
+SETTLED_MM = 0.1  # a pass that moves the joint surface less, on average, is the last
 # A sound lip can read as a little osteophyte, so they count as the thickest 100 rays pass from
 # the first of these means to the second.
 OSTEOPHYTE_MM = (1.1, 1.8)

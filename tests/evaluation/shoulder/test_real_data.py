@@ -33,8 +33,7 @@ def pooled(values, check, quantity):
 
 
 def test_nothing_sound_is_refused_or_given_the_wrong_side(on_scans, on_bones):
-    sound = {key: found for key, found in on_scans.items() if "cropped" not in key[0]}
-    assert np.mean(on_scans["cropped to the joint surface, one face", "refused"]) < 0.3
+    sound = {key: found for key, found in on_scans.items() if "six faces" not in key[0]}
     assert not any(pooled(on_scans, "cropped", "wrong_side"))
     too_short = "shaft of 1.35 head radii"  # which gives no inclination
     assert all(on_bones[too_short, "refused"])

@@ -136,9 +136,8 @@ def test_a_sound_scan_with_thick_slices_shows_no_disease(shared_data):
 
 
 def test_a_head_that_is_cut_off_is_not_called_broken(shared_data):
-    with pytest.raises(Refusal) as refusal:
-        plan_shoulder(shared_data / "ct/coarse/lidc-0001.nii.gz")
-    assert "fracture" not in str(refusal.value)
+    with pytest.raises(Refusal, match="cut off"):
+        plan_shoulder(shared_data / "ct/coarse/lidc-0001.nii.gz", side="left")
 
 
 def test_a_broken_head_does_not_cost_its_scapula(shared_data, case):

@@ -38,6 +38,7 @@ from osteoplan.threads import threads
 from osteoplan.weights.network import Network
 
 SURE_SCORE = 0.4  # below this a candidate that cannot be measured is not taken for a head
+MIN_SPAN_MM = 220  # between an adult's two humeral heads
 MOSTLY_SEEN = 0.6  # of the atlas; with less in view, the quick search can take a wrong turn
 
 
@@ -57,8 +58,7 @@ def humeri_of(
     if not any(c.score >= SURE_SCORE for c in candidates) and is_dry(coarse):
         candidates = locate(immersed(coarse), models.network("locator")) or candidates
     sure = [c.center_mm for c in candidates if c.score >= SURE_SCORE]
-    if len(sure) >= 2:  # both heads are found, so a faint peak is a vertebra or the like
-        candidates = [c for c in candidates if c.score >= SURE_SCORE]
+    candidates = [c for c in candidates if c.score >= SURE_SCORE or _may_be_other(c, sure)]
     # A scan that is tagged with one side may well show the other shoulder too.
     tagged = scan.laterality if len(sure) < 2 else None
 
@@ -85,6 +85,12 @@ def humeri_of(
 
     with ThreadPoolExecutor(min(threads() or 2, 2)) as pool:
         return [found for found in pool.map(outcome, candidates) if found]
+
+
+def _may_be_other(faint: Candidate, heads_mm: list[Array]) -> bool:
+    """Whether a faint peak may be a head beside those that are sure, and not a vertebra."""
+    apart = all(np.linalg.norm(head - faint.center_mm) > MIN_SPAN_MM for head in heads_mm)
+    return apart and len(heads_mm) < 2
 
 
 def _humerus(

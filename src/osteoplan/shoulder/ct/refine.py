@@ -15,7 +15,9 @@ from osteoplan.weights.network import Network
 
 PASSES = (2, 7)  # the least and the most; more are needed only where the first surface was far off
 BLUR = 0.8  # in rays, of the surface that each pass starts from
-SETTLED_MM = 0.1  # a pass that moves the joint surface less, on average, is the last
+# A pass that moves the joint surface less, on average, is the last: the second where it is all
+# coated, since it sinks through contrast in small steps.
+SETTLED_MM = (0.2, 0.1)
 # A sound lip can read as a little osteophyte, so they count as the thickest 100 rays pass from
 # the first of these means to the second.
 OSTEOPHYTE_MM = (1.1, 1.8)
@@ -65,16 +67,18 @@ def refine(view: FieldOfView, network: Network, field: Volume, mesh: Mesh, fit: 
         start = ndimage.gaussian_filter(radii, BLUR)
         offset, log_error, *findings = network(rays.profiles(image, start)[None])[0]
         radii = rough + trust * (start + offset - rough)
-        if count >= PASSES[0] and mean(np.abs(offset), joint) < SETTLED_MM:
+        # A refiner of 0.2 gives neither osteophytes nor contrast.
+        osteophyte, contrast_logit = findings or (0 * radii, np.full_like(radii, -np.inf))
+        contrast = mean(contrast_logit > 0, joint)
+        settled_mm = np.interp(contrast, (0, 1), SETTLED_MM)
+        if count >= PASSES[0] and mean(np.abs(offset), joint) < settled_mm:
             break
-    # A refiner of 0.2 gives neither osteophytes nor contrast.
-    osteophyte, contrast_logit = findings or (0 * radii, np.full_like(radii, -np.inf))
     osteophyte = np.maximum(osteophyte, 0) * seen * rays.trust(radii - osteophyte)
     osteophyte *= ramp(np.sort(osteophyte, axis=None)[-100:].mean(), *OSTEOPHYTE_MM)
     return Refined(
         Mesh(_moved(mesh.vertices_mm, rays, rough, radii - rough), mesh.faces),
         mean(np.exp(log_error), trust),
-        mean(contrast_logit > 0, joint),
+        contrast,
         mean(np.abs(contrast_logit) < SURE_LOGIT, joint),
         mean(np.exp(log_error), joint),
         rays,

@@ -9,6 +9,7 @@ from osteoplan.errors import InputError
 from osteoplan.shoulder.uncertainty import BOUNDED, TERMS, ErrorModel, ErrorSources
 
 MIN_CASES = 10
+COVERED = 0.93  # for 90% of strangers: the networks err less on the bones that they learned from
 # Every bound keeps a floor and grows with slice thickness, whatever a small sample suggests.
 LEAST_SHARES = np.pad([0.1, 0.15], (0, TERMS - 2))
 # The last three terms arise too seldom to be fitted alone. Their least weights are the squares of
@@ -17,7 +18,7 @@ RARE = {"center_mm": (0.25, 0.1, 1.0)} | dict.fromkeys(BOUNDED[1:], (9.0, 1.0, 2
 
 
 def calibrate(cases: Sequence[tuple[ErrorSources, Mapping[str, float]]]) -> ErrorModel:
-    """Fit each error's variance to its sources, then scale it to cover nine cases in ten."""
+    """Fit each error's variance to its sources, then scale it to cover its share of them."""
     weights = {}
     for name in BOUNDED:
         known = [
@@ -35,7 +36,7 @@ def calibrate(cases: Sequence[tuple[ErrorSources, Mapping[str, float]]]) -> Erro
             rest = (np.minimum(squares, 9 * variance) - terms @ least) / variance
             fitted = least + nnls(terms / variance[:, None], rest)[0]
             variance = terms @ fitted
-        level = min(0.9 * (len(squares) + 1) / len(squares), 1)
+        level = min(COVERED * (len(squares) + 1) / len(squares), 1)
         floors = np.pad(RARE[name], (TERMS - 3, 0))
         for _ in range(5):  # the floors cover some errors by themselves
             fitted *= np.quantile(squares / (terms @ np.maximum(fitted, floors)), level)

@@ -157,7 +157,7 @@ def test_an_atlas_carries_the_plane_that_its_labels_give(bone, tmp_path):
     ) @ relabelled.normal == pytest.approx(0, abs=0.2)
 
 
-def test_calibrated_bounds_cover_nine_in_ten_new_errors():
+def test_calibrated_bounds_cover_their_share_of_new_errors():
     rng = np.random.default_rng(0)
     names = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
     doubts = [ErrorSources(rng.uniform(1, 5), *rng.uniform(0, 0.5, 9)) for _ in range(2000)]
@@ -170,4 +170,13 @@ def test_calibrated_bounds_cover_nine_in_ten_new_errors():
         inside = [
             e["normal_deg"] <= model.bound("normal_deg", d) for d, e in cases[500:] if part(d)
         ]
-        assert 0.85 < np.mean(inside) < 0.95
+        assert np.mean(inside) == pytest.approx(0.95, abs=0.03)
+
+
+def test_a_trace_of_contrast_in_two_unlucky_cases_does_not_blow_up_its_bound():
+    rng = np.random.default_rng(0)
+    names = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
+    plain = ErrorSources(2, 0.2, 0, 0.3, 0, 0)
+    cases = [(plain, dict.fromkeys(names, abs(rng.normal()))) for _ in range(40)]
+    cases += [(replace(plain, contrast=0.15), dict.fromkeys(names, 2.5))] * 2
+    assert calibrate(cases).bound("retroversion_deg", replace(plain, contrast=1)) < 4

@@ -9,7 +9,8 @@ from osteoplan.errors import InputError
 from osteoplan.shoulder.uncertainty import BOUNDED, TERMS, ErrorModel, ErrorSources
 
 MIN_CASES = 10
-COVERED = 0.93  # for 90% of strangers: the networks err less on the bones that they learned from
+MIN_ARISEN = 5  # a source of error that arose in fewer cases would be blamed for their noise
+COVERED = 0.95  # for 90% of strangers: the networks err less on the bones that they learned from
 # Every bound keeps a floor and grows with slice thickness, whatever a small sample suggests.
 LEAST_SHARES = np.pad([0.1, 0.15], (0, TERMS - 2))
 # The last three terms arise too seldom to be fitted alone. Their least weights are the squares of
@@ -29,7 +30,7 @@ def calibrate(cases: Sequence[tuple[ErrorSources, Mapping[str, float]]]) -> Erro
                 f"Only {len(known)} scans gave {name}; {MIN_CASES} are needed. Raise --count."
             )
         terms, squares = (np.array(column) for column in zip(*known, strict=True))
-        terms[:, terms.max(axis=0) < 0.01] = 0  # a source of error that never arose says nothing
+        terms[:, (terms >= 0.01).sum(axis=0) < MIN_ARISEN] = 0
         least = LEAST_SHARES * squares.mean() / np.maximum(terms.mean(axis=0), 1e-9)
         fitted, variance = least, np.full(len(squares), squares.mean())
         for _ in range(5):  # a squared error scatters in proportion to its variance

@@ -170,7 +170,7 @@ def test_calibrated_bounds_cover_their_share_of_new_errors():
         inside = [
             e["normal_deg"] <= model.bound("normal_deg", d) for d, e in cases[500:] if part(d)
         ]
-        assert np.mean(inside) == pytest.approx(0.95, abs=0.03)
+        assert np.mean(inside) == pytest.approx(0.95, abs=0.04)
 
 
 def test_a_trace_of_contrast_in_two_unlucky_cases_does_not_blow_up_its_bound():

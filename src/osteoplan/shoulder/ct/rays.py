@@ -73,7 +73,9 @@ class Rays:
         """How far each ray runs before it first leaves the bone, at most to the end of `REACH`."""
         steps = REACH * self.radius_mm
         values = self._sample(distance, steps)[0]
-        values[..., 0] = np.minimum(values[..., 0], -1e-3)
+        # Where the scan ends short of the origin, a ray has first to reach the bone.
+        entered = (values < 0).argmax(axis=-1)[..., None]
+        values = np.where(np.arange(len(steps)) <= entered, np.minimum(values, -1e-3), values)
         values[..., -1] = np.maximum(values[..., -1], 1e-3)
         first = (values > 0).argmax(axis=-1)[..., None]
         before, after = (np.take_along_axis(values, first - k, -1)[..., 0] for k in (1, 0))

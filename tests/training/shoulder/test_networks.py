@@ -162,7 +162,7 @@ def test_calibrated_bounds_cover_their_share_of_new_errors():
     names = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
     doubts = [ErrorSources(rng.uniform(1, 5), *rng.uniform(0, 0.5, 9)) for _ in range(2000)]
     cases = [
-        (d, dict.fromkeys(names, abs(rng.normal(0, np.hypot(d.slice_mm, 9 * d.osteophytes)))))
+        (d, dict.fromkeys(names, abs(rng.normal(0, np.hypot(d.slice_mm, 9 * d.departure_mm)))))
         for d in doubts
     ]
     model = calibrate(cases[:500])
@@ -170,7 +170,20 @@ def test_calibrated_bounds_cover_their_share_of_new_errors():
         inside = [
             e["normal_deg"] <= model.bound("normal_deg", d) for d, e in cases[500:] if part(d)
         ]
-        assert np.mean(inside) == pytest.approx(0.95, abs=0.04)
+        assert np.mean(inside) == pytest.approx(0.93, abs=0.04)
+
+
+def test_osteophytes_widen_a_bound_beyond_their_errors_on_bones_that_the_networks_know():
+    rng = np.random.default_rng(0)
+    names = ("center_mm", "normal_deg", "inclination_deg", "retroversion_deg")
+    plain, ridged = (ErrorSources(2, 0.2, osteophytes, 0.3, 0, 0) for osteophytes in (0, 0.4))
+    cases = [
+        (sources, dict.fromkeys(names, abs(rng.normal(0, sd))))
+        for sources, sd in [(plain, 1), (ridged, 2)] * 1000
+    ]
+    model = calibrate(cases)
+    widening = model.bound("normal_deg", ridged) / model.bound("normal_deg", plain)
+    assert widening == pytest.approx(np.sqrt(1 + 2.5 * 3), rel=0.1)
 
 
 def test_a_trace_of_contrast_in_two_unlucky_cases_does_not_blow_up_its_bound():

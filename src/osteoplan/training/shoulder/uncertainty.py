@@ -10,7 +10,9 @@ from osteoplan.shoulder.uncertainty import BOUNDED, TERMS, ErrorModel, ErrorSour
 
 MIN_CASES = 10
 MIN_ARISEN = 5  # a source of error that arose in fewer cases would be blamed for their noise
-COVERED = 0.95  # for 90% of strangers: the networks err less on the bones that they learned from
+COVERED = 0.93  # for 90% of strangers: the networks err less on the bones that they learned from
+# They remember those bones' rims too, so osteophytes hide more of a stranger's: this many times.
+STRANGERS = np.where(np.arange(TERMS) == 3, 2.5, 1)
 # Every bound keeps a floor and grows with slice thickness, whatever a small sample suggests.
 LEAST_SHARES = np.pad([0.1, 0.15], (0, TERMS - 2))
 # The last three terms arise too seldom to be fitted alone. Their least weights are the squares of
@@ -41,5 +43,5 @@ def calibrate(cases: Sequence[tuple[ErrorSources, Mapping[str, float]]]) -> Erro
         floors = np.pad(RARE[name], (TERMS - 3, 0))
         for _ in range(5):  # the floors cover some errors by themselves
             fitted *= np.quantile(squares / (terms @ np.maximum(fitted, floors)), level)
-        weights[name] = tuple(np.maximum(fitted, floors).round(5).tolist())
+        weights[name] = tuple(np.maximum(STRANGERS * fitted, floors).round(5).tolist())
     return ErrorModel.model_validate(weights)

@@ -10,6 +10,8 @@ from osteoplan.evaluation.shoulder.planes import Scores, changes, plane_errors
 from osteoplan.io.volumes.nifti import read_nifti
 from osteoplan.phantom.shoulder.bones import load_bones
 
+RAISED_ARM = "scapula/ct/tcga-bc-a3kf-right.nii.gz"
+
 
 @pytest.fixture(scope="module")
 def on_scans(shared_data):
@@ -126,7 +128,16 @@ def test_no_measurable_head_is_refused(shared_data, name):
         plan_shoulder(shared_data / name, bone="humerus")
 
 
-def test_a_cut_off_right_head_is_not_refused_as_a_left_one(shared_data):
-    with pytest.raises(Refusal, match="cut off") as refused:
-        plan_shoulder(shared_data / "scapula/ct/tcga-bc-a3kf-right.nii.gz")
+def test_a_raised_arm_whose_joint_surface_just_fits_gets_a_warning_and_wide_bounds(shared_data):
+    plan = plan_shoulder(shared_data / RAISED_ARM, bone="humerus")
+    assert plan.shoulders[0].side == "right"
+    assert "few_landmarks" in plan.warnings
+    assert plan.shoulders[0].uncertainty.normal_deg > 5
+
+
+@pytest.mark.parametrize("slices", [1, 2, 3])
+def test_a_cap_of_a_right_head_is_neither_measured_nor_refused_as_a_left_one(shared_data, slices):
+    scan = read_nifti(shared_data / RAISED_ARM)
+    with pytest.raises(Refusal, match=r"humerus: (The joint surface is cut|Too little)") as refused:
+        plan_shoulder(replace(scan, values=scan.values[..., :-slices]))
     assert "Left" not in str(refused.value)

@@ -136,8 +136,9 @@ def test_a_sound_scan_with_thick_slices_shows_no_disease(shared_data):
 
 
 def test_a_head_that_is_cut_off_is_not_called_broken(shared_data):
+    scan = read_nifti(shared_data / "ct/coarse/lidc-0001.nii.gz")
     with pytest.raises(Refusal, match="cut off"):
-        plan_shoulder(shared_data / "ct/coarse/lidc-0001.nii.gz", side="left")
+        plan_shoulder(replace(scan, values=scan.values[..., :-2]), side="left")
 
 
 def test_a_broken_head_does_not_cost_its_scapula(shared_data, case):

@@ -21,6 +21,7 @@ MAX_MISFIT = 0.6  # for the rough fit; scapulae, clavicles, hips and knees lie a
 GOOD_MISFIT = 0.18  # a sound humerus on its true side
 LITTLE_SEEN = 0.55  # of the atlas: a box round the joint surface alone shows about this much
 CLOSE_MISFIT = 0.16  # with so few landmarks, only a fit as close as a sound bone's is trusted
+BARE_DOME = 0.75  # of the rim out of view: any cap of a ball then passes for a joint surface
 MIN_SIDE_MARGIN = 0.04  # a whole head fits the wrong side worse by several times this
 MAX_DEFORMATION = 9.0  # the length of the coefficients; sound bones reach about 5
 MAX_RESIDUAL_MM = 0.68  # about twice a sound bone's
@@ -89,7 +90,8 @@ def check_shape(humerus: Humerus, terrace_mm: float = 0.0) -> None:
         or humerus.residual_mm > MAX_RESIDUAL_MM * fit.scale
     ):
         raise NotHumerus(NOT_HUMERUS)
-    if match.seen.mean() < LITTLE_SEEN and match.misfit() > CLOSE_MISFIT:
+    loose = match.seen.mean() < LITTLE_SEEN and match.misfit() > CLOSE_MISFIT
+    if loose or humerus.rim_unseen > BARE_DOME:
         raise HeadRefusal(
             "Too little bone beyond the joint surface is clearly in view to place the margin. "
             "Use a scan that also shows the tuberosities.",

@@ -23,15 +23,18 @@ from osteoplan.shoulder.uncertainty import ErrorSources
 # slice or pixel adds a little, as the ripple in thickened real scans does.
 WEAR_MM, WEAR_PER_MM = 1.5, 0.15
 
+STREAKS = 2  # they shift whole patches of the surface, so its errors do not average out
+
 
 def error_sources(humerus: Humerus, data: CtScan | BoneSurface) -> ErrorSources:
     """What bears on this case's error. A mesh or mask is taken to be segmented as well as a CT."""
     resolution, shaft, findings = resolution_of(data), humerus.shaft, humerus.findings
     slice_mm = resolution.slice_mm if resolution else 1.0
     reach = shaft.reach_mm / humerus.head.radius_mm if shaft else SHAFT_BOTTOM
+    surface_mm = findings.surface_error_mm or 0.2 + 0.04 * slice_mm
     return ErrorSources(
         slice_mm=slice_mm,
-        surface_mm=findings.surface_error_mm or 0.2 + 0.04 * slice_mm,
+        surface_mm=surface_mm * (STREAKS if findings.metal else 1),
         osteophytes=float(np.sqrt(humerus.osteophytes.mean())),
         departure_mm=humerus.departure_mm,
         unseen=float(1 - humerus.match.seen.mean()) ** 2,

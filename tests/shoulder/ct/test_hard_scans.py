@@ -69,7 +69,7 @@ def test_the_bone_is_measured_under_contrast(shared_data, case, cartilage_hu, bo
         case.with_contrast(bone_hu, 0),
     ):
         found = assert_unchanged(image, case, 1.2, 4)
-        assert "contrast" in [note.code for note in found.coded_notes]
+        assert {note.code for note in found.coded_notes} & {"contrast", "metal"} == {"contrast"}
     assert "contrast" not in [note.code for note in case.plan.coded_notes]
 
 
@@ -92,9 +92,12 @@ def test_five_millimetre_slices_give_the_same_plane_and_no_wear(case):
     assert found.head.wear_limit_mm > case.plan.head.wear_limit_mm
 
 
-def test_anchors_with_streaks_are_measured(case):
+def test_anchors_with_streaks_are_measured_with_a_warning_and_a_wider_bound(case):
     pose = case.humerus.fit.atlas_to_world
-    assert_unchanged(with_metal(np.random.default_rng(0), case.image, pose, 2), case, 0.7, 2.5)
+    image = with_metal(np.random.default_rng(0), case.image, pose, 2)
+    found = assert_unchanged(image, case, 0.7, 2.5)
+    assert "metal" in [note.code for note in found.coded_notes]
+    assert found.uncertainty.normal_deg > 1.3 * case.plan.uncertainty.normal_deg
 
 
 def test_a_head_full_of_screws_is_still_found(case):

@@ -1,7 +1,5 @@
 """Reasons, seen in a CT, not to trust a head's plane."""
 
-import numpy as np
-
 from osteoplan.errors import Refusal
 from osteoplan.geometry.arrays import Array, unit
 from osteoplan.geometry.shapes import spread_directions
@@ -16,6 +14,7 @@ from osteoplan.shoulder.shape_model.fit import Fit
 # Above each HU and within so many mm of the centre, the most mm³: more than a few screws hold;
 # and, clear of any contrast in the joint, more than any sclerosis.
 DENSE = ((2500, 28, 2500), (1600, 17, 4000))
+LEAST_METAL_MM3 = 30  # of the second kind: a small anchor has twice as much
 MAX_SURFACE_ERROR_MM = 0.45  # sound scans reach about 0.3, at 5 mm slices
 MAX_COATED_ERROR_MM = 0.29  # contrast that is told from the bone seldom gives more
 MAX_UNDECIDED = 0.28  # sclerosis gives up to about 0.2; a film as bright as cortex, 0.3 or more
@@ -81,10 +80,10 @@ def why_hidden(view: FieldOfView, center_mm: Array) -> str | None:
 
 def holds_prosthesis(view: FieldOfView, center_mm: Array) -> bool:
     """Whether the head holds more dense matter than bone, contrast and a few screws explain."""
-    points_mm, values = view.dense(center_mm, 28, min(hu for hu, _, _ in DENSE))
-    radii = np.linalg.norm(points_mm - center_mm, axis=1)
-    voxel_mm3 = abs(np.linalg.det(view.scan.volume.voxel_to_world))
-    return any(
-        np.sum((values > hu) & (radii < reach_mm)) * voxel_mm3 > most_mm3
-        for hu, reach_mm, most_mm3 in DENSE
-    )
+    return any(view.dense_mm3(center_mm, reach, hu) > most for hu, reach, most in DENSE)
+
+
+def holds_metal(view: FieldOfView, fit: Fit) -> bool:
+    """Whether an anchor or a screw reaches into the head."""
+    hu, reach_mm, _ = DENSE[1]
+    return view.dense_mm3(fit.atlas_to_world[:3, 3], fit.scale * reach_mm, hu) > LEAST_METAL_MM3

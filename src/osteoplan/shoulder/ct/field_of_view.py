@@ -48,13 +48,12 @@ class FieldOfView:
         volume = self.scan.volume
         return unit(volume.world_to_voxel[volume.spacing_mm.argmax(), :3]) * self.scan.slice_mm
 
-    def dense(self, center_mm: Array, reach_mm: float, hu: float) -> tuple[Array, Array]:
-        """The (N, 3) centres and the values of the voxels above `hu` in a ball."""
+    def dense_mm3(self, center_mm: Array, reach_mm: float, hu: float) -> float:
+        """The volume above `hu` in a ball."""
         block = window(self.scan.volume, center_mm + reach_mm * spread_directions(50), margin=0)
-        is_dense = block.values > hu
-        points_mm = transform(block.voxel_to_world, np.argwhere(is_dense))
+        points_mm = transform(block.voxel_to_world, np.argwhere(block.values > hu))
         inside = np.linalg.norm(points_mm - center_mm, axis=1) < reach_mm
-        return points_mm[inside], block.values[is_dense][inside]
+        return float(inside.sum() * abs(np.linalg.det(block.voxel_to_world)))
 
     def in_gap(self, points_mm: Array) -> Array:
         """Which (..., 3) points lie in a run of missing slices."""

@@ -17,6 +17,7 @@ from osteoplan.shoulder.ct.checks import (
     PROSTHESIS,
     check_surface,
     check_whole,
+    holds_metal,
     holds_prosthesis,
     why_hidden,
 )
@@ -118,13 +119,14 @@ def _humerus(
     fit, osteophytes = final_fit(sides[0][1], native or surface, view.seen)
     if native:
         osteophytes = np.maximum(osteophytes, refined.osteophytes(fit.points_mm()))
+    metal = holds_metal(view, fit)
     humerus = Humerus(
         refined.mesh,
         surface,
         view.seen,
         fit,
         osteophytes,
-        Findings(refined.error_mm, refined.contrast, fracture, view.slice_step_mm),
+        Findings(refined.error_mm, refined.contrast, fracture, view.slice_step_mm, metal),
         candidate.center_mm,
         native,
     )

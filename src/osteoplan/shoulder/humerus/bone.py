@@ -44,6 +44,7 @@ class Findings:
     contrast: float = 0.0  # the share of the joint surface that it covers
     fracture: float = 0.0  # the signs of one, as a share of what is refused
     slice_step_mm: ArrayLike = (0, 0, 0)  # the vector across one slice
+    metal: bool = False  # anchors or screws in the head
     side_confirmed: bool = True  # by the bone's place in the body, or by a tag
 
 

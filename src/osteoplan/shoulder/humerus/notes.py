@@ -42,6 +42,12 @@ def cautions(shoulder: Shoulder, humerus: Humerus) -> Iterator[Note]:
             "contrast",
             "The joint holds contrast, and the bone was measured under it. Check its outline.",
         )
+    if humerus.findings.metal:
+        yield Note.warning(
+            "metal",
+            "The head holds anchors or screws. Their streaks can shift the bone's outline or pass "
+            "for osteophytes. Check the margin near them.",
+        )
     if head.osteophytes:
         yield Note.warning(
             "osteophytes",

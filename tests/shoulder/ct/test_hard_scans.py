@@ -138,6 +138,12 @@ def test_a_sound_scan_with_thick_slices_shows_no_disease(shared_data):
     assert [s.head.worn or s.head.osteophytes for s in plan.shoulders] == [False, False]
 
 
+def test_a_sclerotic_joint_surface_is_not_taken_for_contrast(shared_data):
+    plan = plan_shoulder(shared_data / "scapula/ct/lidc-0001-right.nii.gz")
+    assert plan.shoulders[0].head.osteophytes
+    assert "contrast" not in plan.warnings
+
+
 def test_a_head_that_is_cut_off_is_not_called_broken(shared_data):
     scan = read_nifti(shared_data / "ct/coarse/lidc-0001.nii.gz")
     with pytest.raises(Refusal, match="cut off"):
